@@ -1,0 +1,123 @@
+import {randomBytes} from 'node:crypto'
+import {constants, rmSync, type Stats} from 'node:fs'
+import {access, open, readlink, realpath, rename, stat, type FileHandle} from 'node:fs/promises'
+import {dirname, join, resolve} from 'node:path'
+import {pipeline} from 'node:stream/promises'
+import {createGzip} from 'node:zlib'
+import {InputError, messageOf} from '../errors/errors.js'
+import {systemCode} from './problems.js'
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const
+const BATCH_SIZE = 64 * 1024
+/** These stand for a stream that is already open, even when a regular file is behind it. */
+const OPEN_STREAM = /^\/(?:dev\/(?:stdout$|stderr$|fd\/)|proc\/[^/]+\/fd\/)/
+
+const NO_ROOM = ['There is no room for the file', 'Free some space, or write it elsewhere.'] as const
+const NO_FOLDER = ['Its folder does not exist', 'Create the folder first.'] as const
+const NO_RIGHT = ['Permission to write it is denied', 'Choose a file and a folder that you may write to.'] as const
+const EXPLANATIONS: Record<string, readonly [problem: string, remedy: string]> = {
+  ENOSPC: NO_ROOM,
+  EDQUOT: NO_ROOM,
+  EFBIG: NO_ROOM,
+  ENOENT: NO_FOLDER,
+  ENOTDIR: NO_FOLDER,
+  EACCES: NO_RIGHT,
+  EPERM: NO_RIGHT,
+  EROFS: NO_RIGHT,
+  EISDIR: ['It is a folder', 'Name a file inside it.'],
+}
+
+/** Writes the file whole or not at all, gzipped if its name ends in .gz. Devices and pipes are written straight into. */
+export async function writeFileAtomically(path: string, chunks: Iterable<string>): Promise<void> {
+  const fill = (file: FileHandle) => writeChunks(file, chunks, /\.gz$/i.test(path))
+  try {
+    const existing = await stat(path).catch(ignoring('ENOENT'))
+    if (OPEN_STREAM.test(path)) await withFile(open(path, 'a'), fill)
+    else if ((existing && !existing.isFile()) || path.endsWith('/')) await withFile(open(path, 'w'), fill)
+    else await replace(await followLinks(path), existing, fill)
+  } catch (cause) {
+    const code = systemCode(cause)
+    if (code === undefined) throw cause
+    const [problem, remedy] = EXPLANATIONS[code] ?? [messageOf(cause), 'Check the path and the disk.']
+    throw new InputError(`${problem} (${code}).`, {code: 'FileUnwritable', remedy, location: {file: path}, cause})
+  }
+}
+
+async function replace(target: string, old: Stats | undefined, fill: (file: FileHandle) => Promise<void>) {
+  // A rename would get past a read-only file's mode.
+  if (old) await access(target, constants.W_OK)
+  const temporary = join(dirname(target), `.sysched-${randomBytes(6).toString('hex')}.tmp`)
+  const cleanUp = removeWhenInterrupted(temporary)
+  try {
+    await withFile(open(temporary, 'wx', old ? 0o600 : 0o666), async (file) => {
+      await fill(file)
+      // Only root may give a file away, and some file systems have no owners or modes.
+      if (old) await file.chown(old.uid, old.gid).catch(ignoring('EPERM', 'EINVAL', 'ENOTSUP'))
+      if (old) await file.chmod(old.mode & 0o777).catch(ignoring('EPERM', 'ENOTSUP'))
+      await file.sync()
+    })
+    await rename(temporary, target)
+  } finally {
+    cleanUp()
+  }
+}
+
+/** Removes `path` if the process is ended, or when the returned function is called. */
+function removeWhenInterrupted(path: string): () => void {
+  function cleanUp(): void {
+    for (const signal of SIGNALS) process.off(signal, onSignal)
+    process.off('exit', cleanUp)
+    try {
+      rmSync(path, {force: true})
+    } catch {
+      // Whatever stopped the write is the error to report.
+    }
+  }
+  function onSignal(signal: NodeJS.Signals): void {
+    cleanUp()
+    // Listening took away the signal's default action, which is to end the process.
+    if (process.listenerCount(signal) === 0) process.kill(process.pid, signal)
+  }
+  for (const signal of SIGNALS) process.on(signal, onSignal)
+  process.on('exit', cleanUp)
+  return cleanUp
+}
+
+/** Unlike realpath, this also follows a link to a file that does not exist yet. A loop has already failed `stat`. */
+async function followLinks(path: string): Promise<string> {
+  const link = await readlink(path).catch(ignoring('EINVAL', 'ENOENT'))
+  return link === undefined ? path : followLinks(resolve(await realpath(dirname(path)), link))
+}
+
+async function withFile(opening: Promise<FileHandle>, use: (file: FileHandle) => Promise<void>): Promise<void> {
+  const file = await opening
+  try {
+    await use(file)
+  } finally {
+    await file.close()
+  }
+}
+
+async function writeChunks(file: FileHandle, chunks: Iterable<string>, gzip: boolean): Promise<void> {
+  async function write(batches: Iterable<string> | AsyncIterable<Buffer>): Promise<void> {
+    for await (const batch of batches) await file.writeFile(batch)
+  }
+  await (gzip ? pipeline(batched(chunks), createGzip(), write) : write(batched(chunks)))
+}
+
+function* batched(chunks: Iterable<string>): Generator<string> {
+  let batch = ''
+  for (const chunk of chunks) {
+    batch += chunk
+    if (batch.length < BATCH_SIZE) continue
+    yield batch
+    batch = ''
+  }
+  yield batch
+}
+
+function ignoring(...codes: string[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!codes.includes(systemCode(error) ?? '')) throw error
+  }
+}

@@ -1,0 +1,88 @@
+import type {Location} from '../errors/errors.js'
+import type {Warn} from '../errors/warnings.js'
+import {JSON_START, JsonScanner, NOT_FOUND} from './json-scanner.js'
+import {Passage} from './lines.js'
+import type {Source} from './sources.js'
+import {readText} from './text.js'
+import {buildYaml, type Built, type Offsets} from './yaml-builder.js'
+
+export interface Document {
+  value: unknown
+  /** The line of the deepest part of `path` that exists; with no path, the value's first line. */
+  locate: (path?: readonly PropertyKey[]) => Location
+}
+
+/** `---` or `...`, to be matched at the start of a line. */
+export const DOCUMENT_MARKER = /(?:---|\.\.\.)(?![^\s#])/
+
+const MARKERS = new RegExp(`(?<![^\\n])${DOCUMENT_MARKER.source}`, 'g')
+const CONTENT_LINE = /^(?!%)[ \t]*[^\s#]/m
+
+/** The documents of a YAML or JSON file, less the empty ones. */
+export async function readDocuments(source: Source, warn: Warn): Promise<Document[]> {
+  return parseDocuments(new Passage(await readText(source), source.name), warn)
+}
+
+export function parseDocuments(whole: Passage, warn: Warn): Document[] {
+  const expansion = {values: 0}
+  return [...splitAtMarkers(whole)]
+    .flatMap((passage) => [...splitJoinedJson(passage)])
+    .filter(({text}) => CONTENT_LINE.test(text))
+    .map((passage) => {
+      const offsets: Offsets = new Map()
+      return toDocument(buildYaml(passage, {warn, anchors: new Map(), expansion, offsets}), offsets)
+    })
+    .filter(({value}) => value !== null)
+}
+
+/** The part of a document under `path`, which must exist. */
+export function partOf(document: Document, value: unknown, ...path: PropertyKey[]): Document {
+  return {value, locate: (rest = []) => document.locate([...path, ...rest])}
+}
+
+function* splitAtMarkers(whole: Passage): Generator<Passage> {
+  let start = 0
+  for (const {index, 0: marker} of whole.text.matchAll(MARKERS)) {
+    yield whole.slice(start, index)
+    start = index + marker.length
+  }
+  yield whole.slice(start)
+}
+
+/** JSON values may follow each other with no marker. Each is then read as YAML, which gives lines and duplicates. */
+function* splitJoinedJson(passage: Passage): Generator<Passage> {
+  const {text} = passage
+  const nextValue = /\s*(?=[{[])/y
+  let start = 0
+  while (JSON_START.test(text.slice(start))) {
+    const end = new JsonScanner().findEnd(text, start)
+    nextValue.lastIndex = end
+    if (end === NOT_FOUND || !nextValue.test(text) || !isJson(text.slice(start, end))) break
+    yield passage.slice(start, end)
+    start = nextValue.lastIndex
+  }
+  yield passage.slice(start)
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text)
+    return true
+  } catch {
+    return false
+  }
+}
+
+function toDocument({value, passage, start}: Built, offsets: Offsets): Document {
+  function locate(path: readonly PropertyKey[] = []): Location {
+    let [part, offset] = [value, start]
+    for (const key of path) {
+      const found = offsets.get(part)?.get(String(key))
+      if (found === undefined) break
+      offset = found
+      part = (part as Record<PropertyKey, unknown>)[key]
+    }
+    return passage.locate(offset)
+  }
+  return {value, locate}
+}

@@ -1,0 +1,151 @@
+import {InputError, messageOf, type Location} from '../errors/errors.js'
+import {guessObjectEnd, JsonScanner, NOT_FOUND} from './json-scanner.js'
+import {MAX_JSON_VALUE_SIZE} from './limits.js'
+import {countLines} from './lines.js'
+import {quote, quoteAt, tooLarge, truncated} from './problems.js'
+
+/** Lines are counted only this far. Nobody opens a larger file in an editor, and counting would slow it by a tenth. */
+const LINE_COUNT_LIMIT = 16 * 1024 * 1024
+
+/** Steps through JSON text that arrives in chunks, and holds no more of it than one value. */
+export class JsonCursor {
+  #text = ''
+  #at = 0
+  #passed = 0
+  #line = 1
+  #lineCountedTo = 0
+  /** A wrong guess can cost a pass over the chunk, so each chunk is allowed one. */
+  #mayGuess = true
+  readonly #nonSpace = /[^ \n\r\t\uFEFF]/g
+  readonly #endOfWord = /[\s,\]}]/g
+
+  constructor(
+    private readonly chunks: AsyncIterator<string, undefined>,
+    private readonly file: string,
+  ) {}
+
+  location(): Location {
+    if (this.#passed > LINE_COUNT_LIMIT) return {file: this.file}
+    this.#line += countLines(this.#text, this.#lineCountedTo, this.#at)
+    this.#lineCountedTo = this.#at
+    return {file: this.file, line: this.#line}
+  }
+
+  /** The next character that is not white space, or undefined at the end. */
+  async peek(): Promise<string | undefined> {
+    do {
+      this.#nonSpace.lastIndex = this.#at
+      if (this.#nonSpace.test(this.#text)) {
+        this.#at = this.#nonSpace.lastIndex - 1
+        return this.#text[this.#at]
+      }
+    } while (await this.#nextChunk())
+    return undefined
+  }
+
+  /** The unread text at hand: at least `least` characters, if the input has so many. */
+  async lookAhead(least: number): Promise<string> {
+    while (this.#text.length - this.#at < least) {
+      const {value} = await this.chunks.next()
+      if (value === undefined) break
+      this.#text += value
+    }
+    return this.#text.slice(this.#at)
+  }
+
+  /** Steps over `character` if it is next. */
+  async take(character: string): Promise<boolean> {
+    const isNext = (await this.peek()) === character
+    if (isNext) this.#at++
+    return isNext
+  }
+
+  async expect(character: string, expected = `\`${character}\``): Promise<void> {
+    if (!(await this.take(character))) throw this.unexpected(expected)
+  }
+
+  /** To be called after `peek`. */
+  unexpected(expected: string): InputError {
+    if (this.#at >= this.#text.length) return this.#truncated()
+    return invalidJson(`expected ${expected} at ${quoteAt(this.#text, this.#at)}`, this.location())
+  }
+
+  async value(): Promise<unknown> {
+    const first = await this.peek()
+    if (first === undefined || ',:]}'.includes(first)) throw this.unexpected('a value')
+    const guessed = first === '{' && this.#mayGuess ? this.#guessObject() : undefined
+    if (guessed) return guessed
+    const location = this.location()
+    const text = await this.#scan('{["'.includes(first) ? new JsonScanner() : undefined, location)
+    try {
+      return JSON.parse(text)
+    } catch (error) {
+      throw explain(error, text, location)
+    }
+  }
+
+  #guessObject(): unknown {
+    const end = guessObjectEnd(this.#text, this.#at)
+    this.#mayGuess = false
+    if (end === NOT_FOUND) return undefined
+    try {
+      const value: unknown = JSON.parse(this.#text.slice(this.#at, end))
+      this.#at = end
+      this.#mayGuess = true
+      return value
+    } catch {
+      return undefined
+    }
+  }
+
+  /** The text of the next value. Without a scanner, that is a bare word or number. */
+  async #scan(scanner: JsonScanner | undefined, location: Location): Promise<string> {
+    let text = ''
+    do {
+      const end = scanner ? scanner.findEnd(this.#text, this.#at) : this.#findEndOfWord()
+      text += this.#text.slice(this.#at, end === NOT_FOUND ? undefined : end)
+      if (text.length > MAX_JSON_VALUE_SIZE) throw tooLarge('One value in the dump', MAX_JSON_VALUE_SIZE, location)
+      if (end !== NOT_FOUND) {
+        this.#at = end
+        return text
+      }
+    } while (await this.#nextChunk())
+    throw truncated(`the JSON value that begins with ${quote(text.slice(0, 400))} never ends`, location)
+  }
+
+  #findEndOfWord(): number {
+    this.#endOfWord.lastIndex = this.#at
+    return this.#endOfWord.exec(this.#text)?.index ?? NOT_FOUND
+  }
+
+  async #nextChunk(): Promise<boolean> {
+    this.#at = this.#text.length
+    this.location()
+    const {value} = await this.chunks.next()
+    if (value === undefined) return false
+    this.#passed += this.#text.length
+    this.#text = value
+    this.#at = this.#lineCountedTo = 0
+    this.#mayGuess = true
+    return true
+  }
+
+  #truncated(): InputError {
+    return truncated('the JSON ends before its brackets close', this.location())
+  }
+}
+
+function explain(error: unknown, text: string, {file, line}: Location): InputError {
+  const [, reason, position] = /^(.*?)(?: in JSON)? at position (\d+)/s.exec(messageOf(error)) ?? []
+  if (!reason) return invalidJson(quote(messageOf(error)), {file, line})
+  const offset = Number(position)
+  return invalidJson(`${reason} at ${quoteAt(text, offset)}`, {file, line: line && line + countLines(text, 0, offset)})
+}
+
+function invalidJson(reason: string, location: Location): InputError {
+  return new InputError(`Invalid JSON: ${reason}.`, {
+    code: 'InvalidSyntax',
+    remedy: 'Mend the file there, or make the dump again and keep other output out of it.',
+    location,
+  })
+}

@@ -1,0 +1,15 @@
+const MIB = 1024 * 1024
+
+/** The most text that is read in one piece: a manifest, a data file, or one item of a YAML dump. */
+export const MAX_FILE_SIZE = 64 * MIB
+
+/** The most text in one item of a JSON dump, or in one field beside its items. The dump itself has no limit. */
+export const MAX_JSON_VALUE_SIZE = 256 * MIB
+
+/** Levels of maps and lists. The deepest schemas of real CRDs have about 40. */
+export const MAX_DEPTH = 200
+
+/** Values that aliases may add to a file, or to one item of a dump. Long strings count as several. */
+export const MAX_ALIAS_EXPANSION = 1_000_000
+
+export const inMebibytes = (size: number): string => `${size / MIB} MiB`

@@ -1,0 +1,35 @@
+import type {Location} from '../errors/errors.js'
+
+/** The line breaks in `text` from `start` up to `end`. */
+export function countLines(text: string, start = 0, end = text.length): number {
+  const part = text.slice(start, end)
+  let count = 0
+  for (let at = part.indexOf('\n'); at >= 0; at = part.indexOf('\n', at + 1)) count++
+  return count
+}
+
+/** A stretch of a file's text that knows where in the file it is. */
+export class Passage {
+  #lineStarts?: number[]
+
+  constructor(
+    readonly text: string,
+    readonly file: string,
+    readonly firstLine = 1,
+  ) {}
+
+  locate(offset: number): Location {
+    const starts = (this.#lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({index}) => index + 1)])
+    let [low, high] = [0, starts.length - 1]
+    while (low < high) {
+      const middle = (low + high + 1) >> 1
+      if (starts[middle]! <= offset) low = middle
+      else high = middle - 1
+    }
+    return {file: this.file, line: this.firstLine + low}
+  }
+
+  slice(start: number, end?: number): Passage {
+    return new Passage(this.text.slice(start, end), this.file, this.locate(start).line)
+  }
+}

@@ -1,0 +1,76 @@
+import {formatLocation, InputError, type Location} from '../errors/errors.js'
+import type {Warn} from '../errors/warnings.js'
+import {partOf, readDocuments, type Document} from './documents.js'
+import {isList, itemTypeOf, withType, type ItemType} from './lists.js'
+import {describeValue, emptyInput} from './problems.js'
+import {isMeantAsObject, requireObject} from './recognize.js'
+import {isFields, type Fields} from './records.js'
+import {nameOf, sourcesAt, STDIN, stdinTwice} from './sources.js'
+
+export interface SourceObject {
+  /** Its `kind` and `apiVersion` are strings. */
+  value: Record<string, unknown>
+  /** The line of the deepest part of `path` that exists; with no path, the object's first line. */
+  locate(path?: readonly PropertyKey[]): Location
+}
+
+const MANIFEST_NAME = /\.(?:ya?ml|json)$/i
+const LIST_FIELDS = ['apiVersion', 'kind', 'metadata']
+
+/** The Kubernetes objects in files, folders, pipes and `-`, in input order, with lists flattened. */
+export async function readManifests(paths: readonly string[], warn: Warn): Promise<SourceObject[]> {
+  if (paths.filter((path) => path === STDIN).length > 1) throw stdinTwice()
+  const byPath: SourceObject[][] = []
+  for (const path of paths) byPath.push(await objectsAt(path, warn))
+  const objects = byPath.flat()
+  const empty = paths.filter((_, index) => byPath[index]?.length === 0).map(nameOf)
+  if (objects.length === 0) throw emptyInput(empty.join(', '))
+  for (const name of empty) warn({code: 'EmptyInput', message: `${name}: It holds no Kubernetes objects.`})
+  return objects
+}
+
+async function objectsAt(path: string, warn: Warn): Promise<SourceObject[]> {
+  const objects: SourceObject[] = []
+  for (const source of await sourcesAt(path, MANIFEST_NAME)) {
+    for (const document of await readDocuments(source, warn)) {
+      if (isMeantAsObject(document.value, source.name)) {
+        for (const object of flatten(document)) objects.push(object)
+      } else {
+        const [where, what] = [formatLocation(document.locate()), describeValue(document.value)]
+        warn({code: 'DocumentSkipped', message: `${where}: Skipped a document that is no Kubernetes object: ${what}.`})
+      }
+    }
+  }
+  return objects
+}
+
+function* flatten(document: Document, type?: ItemType): Generator<SourceObject> {
+  const {value, locate} = document
+  if (Array.isArray(value)) {
+    for (const [index, item] of value.entries()) {
+      if (item !== null) yield* flatten(partOf(document, item, index), type)
+    }
+    return
+  }
+  const object = requireObject(isFields(value) ? withType(value, type) : value, locate)
+  if (isList(object) || holdsObjects(object)) {
+    yield* flatten(partOf(document, object.items ?? [], 'items'), itemTypeOf(object))
+  } else if (object.kind === 'List' || (itemTypeOf(object) && 'items' in object)) requireEmptyList(object, locate)
+  else yield {value: object, locate}
+}
+
+/** kubectl applies the items of any kind that has them, so those of a misspelt List too. */
+function holdsObjects({items, spec}: Fields): boolean {
+  return spec === undefined && Array.isArray(items) && items.some((item) => isFields(item) && 'kind' in item)
+}
+
+function requireEmptyList(list: Fields, locate: Document['locate']): void {
+  const stray = Object.keys(list).find((key) => !LIST_FIELDS.includes(key))
+  if (stray === undefined) return
+  const found = 'items' in list ? `its items are ${describeValue(list.items)}` : `it has ${describeValue(stray)}`
+  throw new InputError(`A ${String(list.kind)} needs a list under \`items\`, but ${found}.`, {
+    code: 'InvalidList',
+    remedy: 'Put the objects under `items:`, each beginning with a dash.',
+    location: locate(['items' in list ? 'items' : stray]),
+  })
+}

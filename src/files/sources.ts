@@ -1,0 +1,57 @@
+import {createReadStream} from 'node:fs'
+import {realpath} from 'node:fs/promises'
+import {basename} from 'node:path'
+import {InputError} from '../errors/errors.js'
+import {cannotRead} from './problems.js'
+import {statOf, walk} from './walk.js'
+
+/** Bytes that can be read once, and what messages call them. */
+export interface Source {
+  name: string
+  open(): AsyncIterable<Buffer>
+}
+
+export const STDIN = '-'
+export const CHUNK_SIZE = 512 * 1024
+
+/** macOS's resource forks and Emacs's locks carry the extension of the file that they stand beside. */
+const LITTER = /^\.[_#]/
+
+export const nameOf = (path: string): string => (path === STDIN ? '<stdin>' : path)
+
+export function fileSource(path: string): Source {
+  return {name: path, open: () => createReadStream(path, {highWaterMark: CHUNK_SIZE})}
+}
+
+/** A file, a pipe, or stdin for `-`. */
+export function sourceAt(path: string): Source {
+  if (path !== STDIN) return fileSource(path)
+  if (process.stdin.isTTY) {
+    throw new InputError('`-` reads standard input, but nothing is piped in.', {
+      code: 'StdinIsTerminal',
+      remedy: 'Pipe the input in, or name a file in place of `-`.',
+    })
+  }
+  if (process.stdin.readableEnded) throw stdinTwice()
+  return {name: nameOf(path), open: () => process.stdin}
+}
+
+/** The one source at `path` or, for a folder, each file under it whose name matches. */
+export async function sourcesAt(path: string, wanted: RegExp): Promise<Source[]> {
+  if (path === STDIN || !(await statOf(path)).isDirectory()) return [sourceAt(path)]
+  const byRealPath = new Map<string, Source>()
+  for await (const file of walk(path, (name) => !name.startsWith('.'))) {
+    if (!wanted.test(file.path) || LITTER.test(basename(file.path))) continue
+    if (file.error) throw cannotRead(file.path, file.error)
+    const real = await realpath(file.path)
+    if (!byRealPath.has(real)) byRealPath.set(real, fileSource(file.path))
+  }
+  return [...byRealPath.values()]
+}
+
+export function stdinTwice(): InputError {
+  return new InputError('`-` is given twice, but standard input can be read only once.', {
+    code: 'StdinTwice',
+    remedy: 'Give `-` once, and name files for the rest.',
+  })
+}

@@ -1,0 +1,104 @@
+import {isAscii, isUtf8} from 'node:buffer'
+import {InputError, type Location} from '../errors/errors.js'
+import {readBytes} from './bytes.js'
+import {MAX_FILE_SIZE} from './limits.js'
+import {countLines} from './lines.js'
+import {quoteAt, tooLarge} from './problems.js'
+import type {Source} from './sources.js'
+
+interface Decoded {
+  text: string
+  /** Why decoding stopped at the end of `text`. */
+  fault?: string
+}
+
+/** Takes the next bytes, or none at the end, and holds back a character that is not yet whole. */
+type Decoder = (bytes?: Buffer) => Decoded
+
+/** A whole file's text, with `\n` for every line end and no byte-order marks. */
+export async function readText(source: Source): Promise<string> {
+  const file = source.name
+  let text = ''
+  for await (const chunk of decode(readBytes(source), () => ({file, line: 1 + countLines(text)}))) {
+    text += chunk
+    if (text.length > MAX_FILE_SIZE) throw tooLarge('The file', MAX_FILE_SIZE, {file})
+  }
+  return normalize(text)
+}
+
+/** Files that were joined with `cat` have marks in the middle. */
+export function normalize(text: string): string {
+  return text.replace(/\r\n?/g, '\n').replace(/^\uFEFF+/gm, '')
+}
+
+/** Decodes UTF-8 or UTF-16. The text ahead of a fault is yielded first, so that `here` can tell its line. */
+export async function* decode(chunks: AsyncIterable<Buffer>, here: () => Location): AsyncGenerator<string, undefined> {
+  function* emit({text, fault}: Decoded): Generator<string> {
+    const nul = text.indexOf('\0')
+    const good = nul < 0 ? text : text.slice(0, nul)
+    if (good) yield good
+    if (nul >= 0) throw notText('The file is binary, or mixes encodings: it holds a NUL byte.', here())
+    if (fault)
+      throw notText(
+        `${fault}${/\S[^\n]*$/.test(good.slice(-80)) ? ` after ${quoteAt(good, good.length)}` : ''}.`,
+        here(),
+      )
+  }
+  let decoder: Decoder | undefined
+  for await (const chunk of chunks) {
+    decoder ??= decoderFor(chunk)
+    yield* emit(decoder(chunk))
+  }
+  if (decoder) yield* emit(decoder())
+}
+
+function decoderFor([first, second]: Buffer): Decoder {
+  // Without a mark, UTF-16 still shows: YAML and JSON begin with an ASCII character.
+  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return utf16Decoder('utf-16le')
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return utf16Decoder('utf-16be')
+  return utf8Decoder()
+}
+
+function utf16Decoder(encoding: string): Decoder {
+  const decoder = new TextDecoder(encoding, {fatal: true})
+  return (bytes) => {
+    try {
+      return {text: decoder.decode(bytes, {stream: bytes !== undefined})}
+    } catch {
+      return {text: '', fault: 'The text is not valid UTF-16'}
+    }
+  }
+}
+
+/** Several times as fast as a strict TextDecoder on large dumps. */
+function utf8Decoder(): Decoder {
+  let held: Buffer = Buffer.alloc(0)
+  return (chunk) => {
+    if (!chunk) return {text: '', fault: held.length > 0 ? 'The text ends in the middle of a character' : undefined}
+    const bytes = held.length > 0 ? Buffer.concat([held, chunk]) : chunk
+    const whole = bytes.subarray(0, lengthOfWholeCharacters(bytes))
+    held = bytes.subarray(whole.length)
+    if (isAscii(whole)) return {text: whole.toString('latin1')}
+    const text = whole.toString('utf8')
+    if (isUtf8(whole)) return {text}
+    return {text: text.slice(0, text.indexOf('\uFFFD')), fault: 'The text is not valid UTF-8'}
+  }
+}
+
+function lengthOfWholeCharacters(bytes: Buffer): number {
+  for (let back = 1; back <= 3; back++) {
+    const byte = bytes[bytes.length - back] ?? 0
+    if (byte < 0x80) break
+    const needed = byte >= 0xf0 ? 4 : byte >= 0xe0 ? 3 : byte >= 0xc0 ? 2 : 0
+    if (needed > back) return bytes.length - back
+  }
+  return bytes.length
+}
+
+function notText(message: string, location: Location): InputError {
+  return new InputError(message, {
+    code: 'InvalidEncoding',
+    remedy: 'Check that this is the right file, and save it as UTF-8.',
+    location,
+  })
+}

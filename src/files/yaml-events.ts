@@ -1,0 +1,110 @@
+import {EVENT_ID, parseEvents, YAMLException, type Event} from 'js-yaml'
+import {InputError} from '../errors/errors.js'
+import {MAX_DEPTH} from './limits.js'
+import {Passage} from './lines.js'
+import {quoteAt, tooDeep} from './problems.js'
+
+export interface Parsed {
+  events: Event[]
+  /** What the events' offsets point into. Its lines are those of the input. */
+  passage: Passage
+}
+
+interface Failure {
+  reason: string
+  offset: number
+}
+
+const UNDER_INDENTED = 'deficient indentation'
+/** Each mended line costs another parse. This many characters in all take about a second. */
+const REPARSE_BUDGET = 32_000_000
+const BLOCK_ENTRY = /^(?:- |[\w./-]+:\s)/
+
+/**
+ * Parses one document. kubectl lets the lines inside brackets and quotes have any indentation, as with a `]` under
+ * its key, and js-yaml does not. Such lines are indented, which changes no value, and the parse is tried again.
+ */
+export function parseYaml(original: Passage): Parsed {
+  let passage = original
+  let unclosed: InputError | undefined
+  for (let spent = 0; ; spent += passage.text.length) {
+    const result = tryParse(passage.text)
+    if (Array.isArray(result)) return {events: result, passage}
+    const {text, file, firstLine} = passage
+    const lineStart = text.lastIndexOf('\n', result.offset - 1) + 1
+    const mendable = result.reason === UNDER_INDENTED && result.offset < text.length && spent < REPARSE_BUDGET
+    const padding = mendable ? deepestIndentation(original.text) + 1 : 0
+    if (padding === 0 || text.startsWith(' '.repeat(padding), lineStart)) {
+      throw templateBehind(passage, result) ?? unclosed ?? explain(passage, result)
+    }
+    // If mending leads nowhere, the first line that looks like a key or an item is nearest to the real mistake.
+    if (!unclosed && BLOCK_ENTRY.test(text.slice(result.offset))) unclosed = explain(passage, result)
+    passage = new Passage(text.slice(0, lineStart) + ' '.repeat(padding) + text.slice(lineStart), file, firstLine)
+  }
+}
+
+export function invalidYaml(reason: string, passage: Passage, offset: number, remedy: string): InputError {
+  return new InputError(`Invalid YAML or JSON at ${quoteAt(passage.text, offset)}: ${reason}.`, {
+    code: 'InvalidSyntax',
+    remedy,
+    location: passage.locate(offset),
+  })
+}
+
+export function unrenderedTemplate(passage: Passage, offset: number): InputError {
+  return new InputError(`This is an unrendered template: ${quoteAt(passage.text, offset)}.`, {
+    code: 'UnrenderedTemplate',
+    remedy: 'Render it first, as with `helm template CHART`, and pass the output. If `{{` is meant as text, quote it.',
+    location: passage.locate(offset),
+  })
+}
+
+function tryParse(text: string): Event[] | Failure {
+  try {
+    // The parser counts a scalar, and a key that it tries out, as levels. The exact limit is kept when building.
+    return parseEvents(text, {maxDepth: MAX_DEPTH + 3})
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error
+    return {reason: error.reason, offset: error.mark?.position ?? 0}
+  }
+}
+
+function deepestIndentation(text: string): number {
+  let deepest = 0
+  for (const [lead] of text.matchAll(/^[ ?:-]+/gm)) deepest = Math.max(deepest, lead.length)
+  return deepest
+}
+
+/** Blames the last `{{` up to the failing line, unless the text as far as there reads well with it in a string. */
+function templateBehind(passage: Passage, {offset}: Failure): InputError | undefined {
+  const {text} = passage
+  const marker = text.lastIndexOf('{{', endOfLine(text, offset))
+  if (marker < 0) return undefined
+  const head = tryParse(text.slice(0, endOfLine(text, marker)))
+  if (Array.isArray(head)) {
+    const asMap = head.find((event) => event.type === EVENT_ID.MAPPING && text.startsWith('{{', event.start))
+    return asMap?.type === EVENT_ID.MAPPING ? unrenderedTemplate(passage, asMap.start) : undefined
+  }
+  const before = text.slice(text.lastIndexOf('\n', marker) + 1, marker)
+  const inQuotes = /["']/.test(before) && (head.reason.startsWith('unexpected end') || head.offset < marker)
+  return inQuotes ? undefined : unrenderedTemplate(passage, marker)
+}
+
+function endOfLine(text: string, offset: number): number {
+  const end = text.indexOf('\n', offset)
+  return end < 0 ? text.length : end
+}
+
+function explain(passage: Passage, {reason, offset}: Failure): InputError {
+  const at = Math.max(0, Math.min(offset, passage.text.trimEnd().length - 1))
+  if (reason.includes('maxDepth')) return tooDeep(passage.locate(at))
+  const line = passage.text.slice(passage.text.lastIndexOf('\n', at) + 1, endOfLine(passage.text, at))
+  if (/^ *\t/.test(line) && !/^\s*[{[]/.test(passage.text)) {
+    return invalidYaml('the line is indented with a tab', passage, at, 'Indent with spaces: YAML allows no tabs there.')
+  }
+  if (reason === UNDER_INDENTED || reason.startsWith('unexpected end')) {
+    const remedy = 'Close it, or indent the lines that belong inside it. Check also that the file is complete.'
+    return invalidYaml('a quote or bracket opened here or above is not closed', passage, at, remedy)
+  }
+  return invalidYaml(reason, passage, at, 'Check the indentation, quotes and commas on this line and the one above.')
+}
