@@ -1,4 +1,4 @@
-import {object} from './identity.js'
+import {object, uid} from './identity.js'
 
 export const ZONE_LABEL = 'topology.kubernetes.io/zone'
 export const SANDBOX_LABELS = {'sandbox.example.com/runtime': 'gvisor'}
@@ -54,11 +54,15 @@ function node({name, zone, cpus, runtime, arch = 'amd64', labels}, index) {
       conditions: CONDITIONS,
       nodeInfo: {
         architecture: arch,
+        bootID: uid('boot', name),
         containerRuntimeVersion: runtime,
         kernelVersion: `6.12.48+deb13-${arch}`,
+        kubeProxyVersion: '',
         kubeletVersion: 'v1.34.1',
+        machineID: uid('machine', name).replaceAll('-', ''),
         operatingSystem: 'linux',
         osImage: 'Debian GNU/Linux 13 (trixie)',
+        systemUUID: uid('machine', name),
       },
     },
   })
