@@ -1,0 +1,52 @@
+import {setMaxListeners} from 'node:events'
+
+import type {Warn} from '../errors/warnings.js'
+import type {ApiClient} from './client.js'
+import {credentialsFor} from './credentials.js'
+import {impersonationHeaders} from './impersonation.js'
+import {proxyFor} from './proxy.js'
+import {RetryingClient} from './retrying-client.js'
+import {findTarget} from './target.js'
+import {Transport} from './transport.js'
+
+export interface ConnectOptions {
+  kubeconfig?: string
+  context?: string
+  as?: string
+  asGroups?: string[]
+  /** For one request with its retries. 0 means none. */
+  requestTimeoutMs?: number
+  warn: Warn
+}
+
+// The API server's own limit for a request.
+const DEFAULT_TIMEOUT_MS = 60_000
+const DEFAULT_RETRY_MS = 20_000
+// A longer timer would fire at once.
+const LONGEST_TIMER_MS = 2 ** 31 - 1
+
+/** Undefined when there is no kubeconfig and we are not in a pod. Nothing is sent until the first request. */
+export async function connect(options: ConnectOptions): Promise<ApiClient | undefined> {
+  const target = findTarget(options)
+  if (!target) return undefined
+  const {context, server, namespace} = target
+  const {requestTimeoutMs, warn} = options
+  const timeoutMs = Math.min(requestTimeoutMs ?? DEFAULT_TIMEOUT_MS, LONGEST_TIMER_MS)
+  const lifetime = new AbortController()
+  setMaxListeners(0, lifetime.signal)
+
+  const headers = impersonationHeaders(target.user, options)
+  const proxy = proxyFor(target)
+  const credentials = credentialsFor(target, {timeoutMs, signal: lifetime.signal, warn})
+  // Loading it takes longer than a whole offline run.
+  const {KubeConfig} = await import('@kubernetes/client-node')
+  return new RetryingClient({
+    peer: {context, server, proxyHost: proxy?.host},
+    namespace,
+    transport: new Transport(target, {KubeConfig, headers, proxy, timeoutMs}),
+    credentials,
+    lifetime,
+    timeoutMs,
+    retryForMs: requestTimeoutMs ? timeoutMs : DEFAULT_RETRY_MS,
+  })
+}
