@@ -27,15 +27,11 @@ async function* prepend<T>(first: T, rest: AsyncIterable<T>): AsyncGenerator<T> 
 }
 
 async function* rawBytes(source: Source, onRead?: (bytes: number) => void): AsyncGenerator<Buffer> {
-  for await (const chunk of explainingFailure(source)) {
-    onRead?.(chunk.length)
-    yield chunk
-  }
-}
-
-async function* explainingFailure(source: Source): AsyncGenerator<Buffer> {
   try {
-    yield* source.open()
+    for await (const chunk of source.open()) {
+      onRead?.(chunk.length)
+      yield chunk
+    }
   } catch (error) {
     throw cannotRead(source.name, error)
   }

@@ -36,7 +36,8 @@ export function emitDocument(
     const list = new DumpList(value, sink, depth)
     for (const [index, item] of ((value.items ?? []) as unknown[]).entries()) list.add(item, locate(['items', index]))
     list.close(locate())
-  } else sink.object(value, locate())
+  } else if (isListKind(value.kind) && 'items' in value) throw itemsNoList(value.items, locate(['items']))
+  else sink.object(value, locate())
 }
 
 /** A list whose items arrive one by one, perhaps ahead of the fields that say what they are. */
@@ -57,8 +58,7 @@ export class DumpList {
     const canEmit = hasType(item) || hasType(this.fields) || this.fields.kind === 'List'
     if (canEmit && this.#waiting.length === 0) return this.#emit(item, location)
     if (this.#waiting.length === BATCH_SIZE) {
-      // Copied, as zlib's result is a view on a larger buffer.
-      this.#packed.push(Buffer.from(deflateRawSync(serialize(this.#waiting), {level: 1})))
+      this.#packed.push(pack(this.#waiting))
       this.#waiting = []
     }
     this.#waiting.push([item, location])
@@ -91,11 +91,29 @@ export class DumpList {
   }
 }
 
+function pack(items: Item[]): Buffer {
+  try {
+    // Copied, as zlib's result is a view on a larger buffer.
+    return Buffer.from(deflateRawSync(serialize(items), {level: 1}))
+  } catch (error) {
+    // JSON.parse takes any depth, and `serialize` runs out of stack.
+    throw error instanceof RangeError ? tooDeep({file: items[0]![1].file}) : error
+  }
+}
+
 /** The first items are gone to the sink by now, so the last key cannot win. */
 export function itemsTwice(location: Location): InputError {
   return new InputError('The list has `items` twice, as when two dumps are joined without a separator.', {
     code: 'InvalidList',
     remedy: 'Put a line of `---` between the dumps, or keep them as separate files.',
+    location,
+  })
+}
+
+function itemsNoList(items: unknown, location: Location): InputError {
+  return new InputError(`The list's items are ${describeValue(items)}, not a list.`, {
+    code: 'InvalidList',
+    remedy: 'Use the output of `kubectl get` as it is.',
     location,
   })
 }

@@ -5,6 +5,7 @@ import {readJsonDocuments} from './json-dump.js'
 import {emptyInput} from './problems.js'
 import {nameOf, sourcesAt, type Source} from './sources.js'
 import {decode} from './text.js'
+import {YamlDumpReader} from './yaml-dump.js'
 
 export type {DumpSink}
 
@@ -37,8 +38,6 @@ export async function readDumpSource(source: Source, sink: DumpSink, onRead?: (s
     const jsonDocuments = await readJsonDocuments(cursor, sink)
     const rest = await cursor.lookAhead(1)
     if (rest === '') return jsonDocuments
-    // Loaded late, so that reading JSON does not wait for the YAML parser.
-    const {YamlDumpReader} = await import('./yaml-dump.js')
     const yaml = (reader = new YamlDumpReader(sink, source.name, cursor.location().line ?? 1))
     yaml.write(rest)
     for await (const chunk of chunks) yaml.write(chunk)

@@ -3,7 +3,7 @@ const [QUOTE, BACKSLASH, OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET] =
 export const NOT_FOUND = -1
 
 /** Tells JSON from YAML that also begins with a bracket. */
-export const JSON_START = /^\s*(?:\[\s*)*(?:\{\s*["}]|\])/
+export const JSON_START = /^[\s[]*(?:\{\s*["}]|\])/
 
 /** Finds where one object, array or string ends, in text that may come in pieces. It does not validate. */
 export class JsonScanner {
@@ -39,15 +39,16 @@ export class JsonScanner {
 }
 
 /**
- * Where the object at `start` ends, if the braces in its strings are balanced. `indexOf` leaps over the indentation
- * that makes up most of a dump. JSON.parse proves the guess: no object is the beginning of another.
+ * Where the object at `start` ends, if it is laid out as kubectl and jq do: on the first `}` that is indented like the
+ * `{`. `indexOf` leaps over all else. JSON.parse proves the guess: no object is the beginning of another.
  */
 export function guessObjectEnd(text: string, start: number): number {
-  let depth = 0
-  let open = start
+  let lineEnd = start - 1
+  while (text[lineEnd] === ' ' || text[lineEnd] === '\t') lineEnd--
+  if (text[lineEnd] !== '\n' || (text[start + 1] !== '\n' && text[start + 1] !== '\r')) return NOT_FOUND
+  const column = start - lineEnd
   for (let close = text.indexOf('}', start); close >= 0; close = text.indexOf('}', close + 1)) {
-    for (; open >= 0 && open < close; open = text.indexOf('{', open + 1)) depth++
-    if (--depth === 0) return close + 1
+    if (text[close - column] === '\n') return close + 1
   }
   return NOT_FOUND
 }

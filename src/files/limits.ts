@@ -1,7 +1,10 @@
 const MIB = 1024 * 1024
 
-/** The most text that is read in one piece: a manifest, a data file, or one item of a YAML dump. */
+/** The most text in a file that is read whole: a manifest, a data file or a seccomp profile. */
 export const MAX_FILE_SIZE = 64 * MIB
+
+/** The most text in one of its documents, or in one item of a YAML dump. Parsing takes 25 times that or more. */
+export const MAX_DOCUMENT_SIZE = 16 * MIB
 
 /** The most text in one item of a JSON dump, or in one field beside its items. The dump itself has no limit. */
 export const MAX_JSON_VALUE_SIZE = 256 * MIB

@@ -8,9 +8,15 @@ export function countLines(text: string, start = 0, end = text.length): number {
   return count
 }
 
+function lineStarts(text: string): Uint32Array {
+  const starts = new Uint32Array(countLines(text) + 1)
+  for (let line = 1; line < starts.length; line++) starts[line] = text.indexOf('\n', starts[line - 1]) + 1
+  return starts
+}
+
 /** A stretch of a file's text that knows where in the file it is. */
 export class Passage {
-  #lineStarts?: number[]
+  #lineStarts?: Uint32Array
 
   constructor(
     readonly text: string,
@@ -19,7 +25,7 @@ export class Passage {
   ) {}
 
   locate(offset: number): Location {
-    const starts = (this.#lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({index}) => index + 1)])
+    const starts = (this.#lineStarts ??= lineStarts(this.text))
     let [low, high] = [0, starts.length - 1]
     while (low < high) {
       const middle = (low + high + 1) >> 1

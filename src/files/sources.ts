@@ -12,7 +12,8 @@ export interface Source {
 }
 
 export const STDIN = '-'
-export const CHUNK_SIZE = 512 * 1024
+/** V8 gives each string above 128 KiB pages of its own, which is slower. */
+export const CHUNK_SIZE = 112 * 1024
 
 /** macOS's resource forks and Emacs's locks carry the extension of the file that they stand beside. */
 const LITTER = /^\.[_#]/

@@ -38,11 +38,9 @@ export async function* decode(chunks: AsyncIterable<Buffer>, here: () => Locatio
     const good = nul < 0 ? text : text.slice(0, nul)
     if (good) yield good
     if (nul >= 0) throw notText('The file is binary, or mixes encodings: it holds a NUL byte.', here())
-    if (fault)
-      throw notText(
-        `${fault}${/\S[^\n]*$/.test(good.slice(-80)) ? ` after ${quoteAt(good, good.length)}` : ''}.`,
-        here(),
-      )
+    if (!fault) return
+    const place = /\S[^\n]*$/.test(good.slice(-80)) ? ` after ${quoteAt(good, good.length)}` : ''
+    throw notText(`${fault}${place}.`, here())
   }
   let decoder: Decoder | undefined
   for await (const chunk of chunks) {
@@ -78,11 +76,18 @@ function utf8Decoder(): Decoder {
     const bytes = held.length > 0 ? Buffer.concat([held, chunk]) : chunk
     const whole = bytes.subarray(0, lengthOfWholeCharacters(bytes))
     held = bytes.subarray(whole.length)
-    if (isAscii(whole)) return {text: whole.toString('latin1')}
-    const text = whole.toString('utf8')
+    const text = utf8ToString(whole)
     if (isUtf8(whole)) return {text}
     return {text: text.slice(0, text.indexOf('\uFFFD')), fault: 'The text is not valid UTF-8'}
   }
+}
+
+/** One accent makes Node decode a whole buffer ten times slower, so the stretches of ASCII are halved off. */
+function utf8ToString(bytes: Buffer): string {
+  if (isAscii(bytes)) return bytes.toString('latin1')
+  if (bytes.length <= 1024) return bytes.toString('utf8')
+  const middle = lengthOfWholeCharacters(bytes.subarray(0, bytes.length >> 1))
+  return utf8ToString(bytes.subarray(0, middle)) + utf8ToString(bytes.subarray(middle))
 }
 
 function lengthOfWholeCharacters(bytes: Buffer): number {

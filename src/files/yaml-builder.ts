@@ -141,10 +141,20 @@ class Builder {
     if (typeof key === 'object')
       throw this.#invalid('a key is null, a map or a list', 'Give the key a name, in quotes.')
     // Else a `// comment` in JSON would swallow the key below it.
-    if (event.type === EVENT_ID.SCALAR && event.style === SCALAR_STYLE.PLAIN && !event.fast) {
+    if (
+      event.type === EVENT_ID.SCALAR &&
+      event.style === SCALAR_STYLE.PLAIN &&
+      !event.fast &&
+      !this.#isExplicit(event)
+    ) {
       throw this.#invalid('a key runs over several lines', 'Add the missing comma or colon. JSON has no comments.')
     }
     return `${key as string}`
+  }
+
+  /** kubectl writes a long key after `? `, and folds it. */
+  #isExplicit({valueStart}: ScalarEvent): boolean {
+    return this.passage.text.endsWith('? ', valueStart)
   }
 
   /** As in kubectl, `<<` overwrites the keys above it, and of several maps the first wins. */

@@ -2,7 +2,7 @@ import type {Location} from '../errors/errors.js'
 import {DOCUMENT_MARKER, parseDocuments} from './documents.js'
 import {DumpList, emitDocument, itemsTwice, type DumpSink} from './dump-list.js'
 import {JSON_START} from './json-scanner.js'
-import {MAX_FILE_SIZE} from './limits.js'
+import {MAX_DOCUMENT_SIZE} from './limits.js'
 import {Passage} from './lines.js'
 import {isListKind} from './lists.js'
 import {tooLarge, truncated} from './problems.js'
@@ -18,6 +18,11 @@ const [SPACE, BYTE_ORDER_MARK] = [0x20, 0xfeff]
 
 /** Where the reader is in a document: above its `items:`, just past that key, among the items, or below them. */
 type Stage = 'head' | 'itemsKey' | 'items' | 'tail'
+
+/** All that is left of a kubectl list that was cut off above its first item. */
+function isHeadOfList(fields: Fields): boolean {
+  return !fields.kind && ('items' in fields || Object.keys(fields).join() === 'apiVersion')
+}
 
 /** Cuts YAML into documents, and a block list into items, by indentation alone. Each piece is parsed by itself. */
 export class YamlDumpReader {
@@ -53,8 +58,8 @@ export class YamlDumpReader {
       start = end
     }
     this.#partialLine += chunk.slice(start)
-    if (this.#piece.length + this.#partialLine.length > MAX_FILE_SIZE) {
-      throw tooLarge('One YAML document or item', MAX_FILE_SIZE, {file: this.file, line: this.#pieceLine})
+    if (this.#piece.length + this.#partialLine.length > MAX_DOCUMENT_SIZE) {
+      throw tooLarge('One YAML document or item', MAX_DOCUMENT_SIZE, {file: this.file, line: this.#pieceLine})
     }
   }
 
@@ -140,7 +145,7 @@ export class YamlDumpReader {
     const passage = this.#takePiece()
     for (const {value, locate} of parseDocuments(passage, this.sink.warn)) {
       // Closing brackets prove that JSON is whole.
-      if (isFields(value) && 'items' in value && !value.kind && !JSON_START.test(passage.text)) this.#requireKind(value)
+      if (isFields(value) && isHeadOfList(value) && !JSON_START.test(passage.text)) this.#requireKind(value)
       emitDocument(value, locate, this.sink)
       this.documents++
     }

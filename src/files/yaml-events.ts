@@ -1,8 +1,8 @@
 import {EVENT_ID, parseEvents, YAMLException, type Event} from 'js-yaml'
 import {InputError} from '../errors/errors.js'
-import {MAX_DEPTH} from './limits.js'
+import {MAX_DEPTH, MAX_DOCUMENT_SIZE} from './limits.js'
 import {Passage} from './lines.js'
-import {quoteAt, tooDeep} from './problems.js'
+import {quoteAt, tooDeep, tooLarge} from './problems.js'
 
 export interface Parsed {
   events: Event[]
@@ -19,28 +19,53 @@ const UNDER_INDENTED = 'deficient indentation'
 /** Each mended line costs another parse. This many characters in all take about a second. */
 const REPARSE_BUDGET = 32_000_000
 const BLOCK_ENTRY = /^(?:- |[\w./-]+:\s)/
+/** Matched where the parse failed. A group is text before that place which is replaced too. */
+const RESPELLINGS: [RegExp, string][] = [
+  // command: [cat, -]
+  [/-(?=[,\]}])/y, '"-"'],
+  // "text"# comment
+  [/(?<=["'\]}]|[|>][-+\d]{0,2})#/y, ' #'],
+  // "it\'s"
+  [/(?<=(\\))'/y, "'"],
+]
 
-/**
- * Parses one document. kubectl lets the lines inside brackets and quotes have any indentation, as with a `]` under
- * its key, and js-yaml does not. Such lines are indented, which changes no value, and the parse is tried again.
- */
+/** Parses one document. What kubectl takes and js-yaml does not is respelt, and the parse is tried again. */
 export function parseYaml(original: Passage): Parsed {
+  if (original.text.length > MAX_DOCUMENT_SIZE) {
+    throw tooLarge('One document', MAX_DOCUMENT_SIZE, {file: original.file, line: original.firstLine})
+  }
   let passage = original
   let unclosed: InputError | undefined
   for (let spent = 0; ; spent += passage.text.length) {
     const result = tryParse(passage.text)
     if (Array.isArray(result)) return {events: result, passage}
     const {text, file, firstLine} = passage
-    const lineStart = text.lastIndexOf('\n', result.offset - 1) + 1
-    const mendable = result.reason === UNDER_INDENTED && result.offset < text.length && spent < REPARSE_BUDGET
-    const padding = mendable ? deepestIndentation(original.text) + 1 : 0
-    if (padding === 0 || text.startsWith(' '.repeat(padding), lineStart)) {
+    const isUnderIndented = result.reason === UNDER_INDENTED
+    const mended = isUnderIndented ? indent(text, result.offset, original.text) : respell(text, result.offset)
+    if (mended === text || spent > REPARSE_BUDGET) {
       throw templateBehind(passage, result) ?? unclosed ?? explain(passage, result)
     }
     // If mending leads nowhere, the first line that looks like a key or an item is nearest to the real mistake.
-    if (!unclosed && BLOCK_ENTRY.test(text.slice(result.offset))) unclosed = explain(passage, result)
-    passage = new Passage(text.slice(0, lineStart) + ' '.repeat(padding) + text.slice(lineStart), file, firstLine)
+    if (isUnderIndented && BLOCK_ENTRY.test(text.slice(result.offset))) unclosed ??= explain(passage, result)
+    passage = new Passage(mended, file, firstLine)
   }
+}
+
+/** kubectl lets the lines inside brackets and quotes have any indentation, as with a `]` under its key. */
+function indent(text: string, offset: number, original: string): string {
+  const lineStart = text.lastIndexOf('\n', offset - 1) + 1
+  const padding = ' '.repeat(deepestIndentation(original) + 1)
+  if (offset >= text.length || text.startsWith(padding, lineStart)) return text
+  return text.slice(0, lineStart) + padding + text.slice(lineStart)
+}
+
+function respell(text: string, offset: number): string {
+  for (const [pattern, replacement] of RESPELLINGS) {
+    pattern.lastIndex = offset
+    const match = pattern.exec(text)
+    if (match) return text.slice(0, offset - (match[1]?.length ?? 0)) + replacement + text.slice(pattern.lastIndex)
+  }
+  return text
 }
 
 export function invalidYaml(reason: string, passage: Passage, offset: number, remedy: string): InputError {
