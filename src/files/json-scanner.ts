@@ -39,13 +39,24 @@ export class JsonScanner {
 }
 
 /**
- * Where the object at `start` ends, if it is laid out as kubectl and jq do: on the first `}` that is indented like the
- * `{`. `indexOf` leaps over all else. JSON.parse proves the guess: no object is the beginning of another.
+ * Where the object at `start` is likely to end, found with `indexOf`, which is several times as fast as scanning.
+ * JSON.parse proves the guess: no object is the beginning of another.
  */
 export function guessObjectEnd(text: string, start: number): number {
+  return text[start + 1] === '"' ? endBeforeNextItem(text, start) : endByIndentation(text, start)
+}
+
+/** The API server writes no white space, and begins every item with the same key. */
+function endBeforeNextItem(text: string, start: number): number {
+  const close = text.indexOf(`},${text.slice(start, start + '{"metadata":'.length)}`, start)
+  return close < 0 ? NOT_FOUND : close + 1
+}
+
+/** kubectl and jq indent the closing brace like the opening one. */
+function endByIndentation(text: string, start: number): number {
   let lineEnd = start - 1
   while (text[lineEnd] === ' ' || text[lineEnd] === '\t') lineEnd--
-  if (text[lineEnd] !== '\n' || (text[start + 1] !== '\n' && text[start + 1] !== '\r')) return NOT_FOUND
+  if (text[lineEnd] !== '\n') return NOT_FOUND
   const column = start - lineEnd
   for (let close = text.indexOf('}', start); close >= 0; close = text.indexOf('}', close + 1)) {
     if (text[close - column] === '\n') return close + 1

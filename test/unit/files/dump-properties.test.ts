@@ -11,7 +11,7 @@ const RUN = {seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.e
 const SYNTAX = ['"', "'", '\\', '{', '}', '[', ']', ',', ':', ': ', ' #', ' ', '\t', '\n', '\r', '\n- ', '\n---\n']
 const WORDS = ['a', 'é', '€', '😀', '\u0001', '\uFEFF', '\u2028', '{{', 'items:', 'kind: List', 'two words '.repeat(5)]
 const text = fc.string({unit: fc.constantFrom(...SYNTAX, ...WORDS), maxLength: 8})
-const key = fc.oneof(text, fc.constantFrom('items', 'kind', '__proto__'))
+const key = fc.oneof(text, fc.constantFrom('items', 'kind', 'apiVersion', '__proto__'))
 const {value} = fc.letrec((tie) => ({
   value: fc.oneof(
     {maxDepth: 3},
