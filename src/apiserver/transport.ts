@@ -1,6 +1,7 @@
 import type {Cluster, KubeConfig} from '@kubernetes/client-node'
 import http, {type IncomingMessage, type OutgoingHttpHeaders} from 'node:http'
 import https, {type RequestOptions} from 'node:https'
+import {checkServerIdentity} from 'node:tls'
 
 import {ClusterError, messageOf} from '../errors/errors.js'
 import type {ApiRequest} from './client.js'
@@ -71,8 +72,13 @@ export class Transport {
   async #secure(credential: Credential): Promise<RequestOptions> {
     const config = new this.options.KubeConfig()
     config.loadFromClusterAndUser(this.#cluster, {name: 'user', ...credential})
-    // Only the proxy agents act on this timeout: no signal reaches a tunnel that is still being opened.
-    const secured: RequestOptions = {timeout: this.options.timeoutMs}
+    const name = this.#cluster.tlsServerName ?? new URL(this.target.server).hostname.replace(/^\[|\]$/g, '')
+    const secured: RequestOptions = {
+      // No signal reaches an HTTP tunnel that is still being opened. The SOCKS agent would end quiet watches by this.
+      timeout: this.options.proxy?.protocol.startsWith('http') ? this.options.timeoutMs : undefined,
+      // The SOCKS agent would check a server that has only an IP address against "localhost".
+      checkServerIdentity: (_, certificate) => checkServerIdentity(name, certificate),
+    }
     try {
       await config.applyToHTTPSOptions(secured)
     } catch (error) {

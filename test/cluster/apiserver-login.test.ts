@@ -8,7 +8,7 @@ import {connect} from '../../src/apiserver/connect.js'
 import {scratchFolder} from '../support/scratch.js'
 import {startControlPlane} from './support/control-plane.js'
 import {binary} from './support/processes.js'
-import {startGateway, startProxy} from './support/relays.js'
+import {startGateway, startProxy, startSocksProxy} from './support/relays.js'
 
 const EXEC_VERSION = 'client.authentication.k8s.io/v1'
 // Prints the next of the statuses in its environment, and logs what it was told.
@@ -149,6 +149,14 @@ describe('logging in to a real API server', () => {
     const server = 'https://cluster.invalid'
     assert.equal(await nameWith({cluster: {server, 'tls-server-name': 'kubernetes.default'}}), 'admin')
     await assert.rejects(nameWith({cluster: {server}}), {code: 'TlsFailed', message: /through the proxy/})
+  })
+
+  it('reaches a server by its IP address through a SOCKS proxy', async () => {
+    const proxy = await startSocksProxy(plane.server)
+    cleanups.push(proxy.stop)
+    const cluster = {'proxy-url': `socks5://${proxy.host}`}
+    assert.equal(await nameWith({cluster}), 'admin')
+    await assert.rejects(nameWith({cluster: {...cluster, server: 'https://127.0.0.2:1'}}), {code: 'TlsFailed'})
   })
 
   it("keeps the server's path prefix", async () => {

@@ -1,7 +1,7 @@
 import {once} from 'node:events'
 import http from 'node:http'
 import https from 'node:https'
-import {connect} from 'node:net'
+import {connect, createServer} from 'node:net'
 import {pipeline} from 'node:stream'
 
 /** An HTTP proxy that tunnels every CONNECT to `server`, whichever host was asked for. */
@@ -13,6 +13,18 @@ export async function startProxy(server) {
     pipeline(socket, connect(Number(new URL(server).port), '127.0.0.1'), socket, () => {})
   })
   return {tunnels, host: await listen(proxy), stop: () => proxy.close()}
+}
+
+/** A SOCKS5 proxy that likewise leads only to `server`. */
+export async function startSocksProxy(server) {
+  const proxy = createServer(async (socket) => {
+    await once(socket, 'data')
+    socket.write(Buffer.from([5, 0])) // No authentication.
+    await once(socket, 'data')
+    socket.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0])) // Connected.
+    pipeline(socket, connect(Number(new URL(server).port), '127.0.0.1'), socket, () => {})
+  })
+  return {host: await listen(proxy), stop: () => proxy.close()}
 }
 
 /** Serves the control plane as its administrator under a path, as Rancher and `kubectl proxy` do. */
