@@ -1,0 +1,78 @@
+import type * as z from 'zod'
+import {FieldError, formatValue} from '../errors/field-error.js'
+import {didYouMean} from '../errors/suggest.js'
+import {isMap, valueAt} from './raw.js'
+
+const UNRENDERED = /\{\{|\$\{|\$\(|\$[A-Za-z_]/
+const TYPE_NAMES: Record<string, string> = {
+  array: 'a list',
+  boolean: 'true or false',
+  int: 'a whole number',
+  number: 'a number',
+  object: 'a map',
+  record: 'a map',
+  string: 'text',
+}
+
+/** Checks `raw` and keeps only the schema's fields. A null field is an absent one. Throws a FieldError. */
+export function decode<T>(schema: z.ZodType<T>, raw: unknown): T {
+  // Stored objects hardly ever have nulls in our fields, so the copy without them is made only on failure.
+  const direct = schema.safeParse(raw)
+  if (direct.success) return direct.data
+  const cleaned = withoutNulls(raw)
+  const result = schema.safeParse(cleaned)
+  if (result.success) return result.data
+  const issue = result.error.issues[0]!
+  throw explain(issue, valueAt(cleaned, issue.path))
+}
+
+/** Refuses what a template engine or envsubst should have replaced. */
+export function refuseUnrendered(path: readonly PropertyKey[], value: unknown): void {
+  if (typeof value !== 'string' || !UNRENDERED.test(value)) return
+  throw new FieldError(
+    path,
+    `is ${formatValue(value)}, an unrendered template or variable`,
+    'Render the file first (helm template, kustomize build, envsubst) and pass the result.',
+    'UnrenderedTemplate',
+  )
+}
+
+function withoutNulls(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withoutNulls)
+  if (!isMap(value)) return value
+  const present = Object.entries(value).filter(([, child]) => child !== null)
+  return Object.fromEntries(present.map(([key, child]) => [key, withoutNulls(child)]))
+}
+
+function explain(issue: z.core.$ZodIssue, value: unknown): FieldError {
+  const {path} = issue
+  refuseUnrendered(path, value)
+  if (issue.code === 'unrecognized_keys') {
+    return new FieldError([...path, issue.keys[0]!], 'is not a known field', 'Correct its name or remove it.')
+  }
+  if (value === undefined) return new FieldError(path, 'is missing', 'Add it, or check its spelling and indentation.')
+  const is = `is ${formatValue(value)}`
+  switch (issue.code) {
+    case 'invalid_type': {
+      const needsQuotes = issue.expected === 'string' && typeof value !== 'object'
+      const remedy = needsQuotes ? 'Put the value in quotes.' : 'Correct the value, or check its indentation.'
+      return new FieldError(path, `${is}, not ${TYPE_NAMES[issue.expected] ?? issue.expected}`, remedy)
+    }
+    case 'invalid_value': {
+      const allowed = issue.values.map(String).filter(Boolean)
+      return new FieldError(
+        path,
+        is,
+        `${didYouMean(formatValue(value).replaceAll('"', ''), allowed)}Use one of: ${allowed.join(', ')}.`,
+      )
+    }
+    case 'too_small':
+      return new FieldError(path, is, issue.origin === 'number' ? `Use ${issue.minimum} or more.` : 'Fill it in.')
+    case 'too_big':
+      return new FieldError(path, is, `Keep it to ${issue.maximum} at most.`)
+    case 'custom':
+      return new FieldError(path, is, issue.message)
+    default:
+      return new FieldError(path, is, 'Correct the value.')
+  }
+}

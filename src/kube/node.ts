@@ -1,0 +1,46 @@
+import * as z from 'zod'
+import {flag, labels, name, resourceList, text} from './fields.js'
+import {labelValue} from './selectors.js'
+
+const taint = z.object({key: text, value: text.optional(), effect: text})
+export type Taint = z.infer<typeof taint>
+
+/** Unquoted in YAML, True is a boolean. */
+const conditionStatus = z.union([text, flag.transform((value) => (value ? 'True' : 'False'))])
+
+export const node = z.object({
+  metadata: z.object({name, labels: labels.optional()}),
+  spec: z.object({unschedulable: flag.optional(), taints: z.array(taint).optional()}).optional(),
+  status: z
+    .object({
+      allocatable: resourceList.optional(),
+      conditions: z
+        .array(z.object({type: text, status: conditionStatus}))
+        .overwrite((conditions) => conditions.filter(({type}) => type === 'Ready'))
+        .optional(),
+      nodeInfo: z
+        .object({
+          architecture: text.optional(),
+          operatingSystem: text.optional(),
+          containerRuntimeVersion: text.optional(),
+          kernelVersion: text.optional(),
+        })
+        .optional(),
+    })
+    .optional(),
+})
+export type Node = z.infer<typeof node>
+
+export function osOf({status, metadata}: Node): string {
+  return status?.nodeInfo?.operatingSystem || labelValue(metadata.labels, 'kubernetes.io/os') || 'linux'
+}
+
+export function architectureOf({status, metadata}: Node): string {
+  return status?.nodeInfo?.architecture || labelValue(metadata.labels, 'kubernetes.io/arch') || ''
+}
+
+/** Undefined when the node reports no Ready condition at all. */
+export function isReady({status}: Node): boolean | undefined {
+  const condition = status?.conditions?.find(({type}) => type === 'Ready')
+  return condition && condition.status === 'True'
+}

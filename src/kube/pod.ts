@@ -1,0 +1,36 @@
+import type {Labels} from './fields.js'
+import type {PodSpec} from './pod-spec.js'
+
+export interface Owner {
+  kind: string
+  name: string
+}
+
+/** Flat and small, as there may be 150,000. Pods share their labels, spec and owner, so none may be changed. */
+export interface Pod {
+  readonly kind: 'Pod'
+  readonly namespace: string
+  readonly name: string
+  readonly labels: Labels
+  readonly spec: PodSpec
+  /** Its controller. */
+  readonly owner?: Owner
+  readonly nodeName?: string
+  readonly nominatedNodeName?: string
+  /** Succeeded or Failed. */
+  readonly finished?: boolean
+  readonly terminating?: boolean
+  readonly ready?: boolean
+  /** The mirror of a pod that a kubelet runs from a file. */
+  readonly static?: boolean
+  /** It has the node affinity by which the DaemonSet controller ties a pod to its node. */
+  readonly pinned?: boolean
+}
+
+export function isNodeAgent(pod: Pod): boolean {
+  return pod.static === true || pod.owner?.kind === 'DaemonSet'
+}
+
+export function podKey({namespace, name}: {namespace?: string; name: string}): string {
+  return `${namespace ?? ''}/${name}`
+}

@@ -1,0 +1,30 @@
+import type * as z from 'zod'
+import {decode} from './decode.js'
+import {groupOf, KINDS, OBJECT_KINDS, type Kind, type KubeObject, type ObjectKind, type ObjectOf} from './kinds.js'
+import {typeOf, type Raw} from './raw.js'
+import {PodProjector} from './stored-pod.js'
+
+/** The object's kind, if the model holds it. The group counts: Kubescape has a SeccompProfile too. */
+export function heldKindOf(raw: {apiVersion?: unknown; kind?: unknown}): Kind | undefined {
+  const {group, kind} = typeOf(raw)
+  return KINDS.find((held) => held === kind && (raw.apiVersion === undefined || groupOf(held) === group))
+}
+
+/** Projecting a projected object changes nothing. Throws a FieldError. */
+export function projectObject(kind: ObjectKind, raw: Raw, defaultNamespace = 'default'): ObjectOf<ObjectKind> {
+  const {schema, namespaced} = OBJECT_KINDS[kind]
+  const fields = decode(schema as z.ZodType<{metadata: {namespace?: string}}>, raw)
+  if (namespaced) fields.metadata.namespace ||= defaultNamespace
+  const apiVersion = typeof raw.apiVersion === 'string' ? raw.apiVersion : `${groupOf(kind)}/v1`.replace(/^\//, '')
+  return {kind, apiVersion, ...fields} as ObjectOf<ObjectKind>
+}
+
+/** Turns raw objects from any source into compact ones, so that the raw ones need not be kept. */
+export class Projector {
+  readonly #pods = new PodProjector()
+
+  /** Throws a FieldError. */
+  project(kind: Kind, raw: Raw): KubeObject {
+    return kind === 'Pod' ? this.#pods.project(raw) : projectObject(kind, raw)
+  }
+}

@@ -1,0 +1,23 @@
+const QUANTITY = /^\+?(\d+\.?\d*|\.\d+)(?:[eE]([+-]?\d{1,3})|([KMGTPE]i)|([numkMGTPE]))?$/
+const POWERS_OF_TEN: Record<string, number> = {n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18}
+const BINARY_SUFFIXES = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei']
+
+/** Negative quantities are refused too: no resource may have one. */
+export function isQuantity(text: string): boolean {
+  return QUANTITY.test(text)
+}
+
+/** The exact amount in thousandths, rounded up as the API server rounds it. */
+export function toThousandths(quantity: string): bigint {
+  const match = QUANTITY.exec(quantity)
+  if (!match) throw new Error(`Unchecked quantity ${quantity}`)
+  const [, number = '', exponent, binary, decimal] = match
+  const [whole = '', fraction = ''] = number.split('.')
+  const digits = BigInt(whole + fraction) << BigInt(10 * (BINARY_SUFFIXES.indexOf(binary ?? '') + 1))
+  const scale = 3 + Number(exponent ?? POWERS_OF_TEN[decimal ?? ''] ?? 0) - fraction.length
+  return scale >= 0 ? digits * 10n ** BigInt(scale) : divideRoundingUp(digits, 10n ** BigInt(-scale))
+}
+
+export function divideRoundingUp(amount: bigint, divisor: bigint): bigint {
+  return (amount + divisor - 1n) / divisor
+}

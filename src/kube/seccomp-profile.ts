@@ -1,0 +1,58 @@
+import * as z from 'zod'
+import {flag, labels, objectMeta, text, texts} from './fields.js'
+
+export const SPO_GROUP = 'security-profiles-operator.x-k8s.io'
+export const PARTIAL_LABEL = 'spo.x-k8s.io/partial'
+
+export const seccompAction = z.enum([
+  'SCMP_ACT_ALLOW',
+  'SCMP_ACT_LOG',
+  'SCMP_ACT_TRACE',
+  'SCMP_ACT_NOTIFY',
+  'SCMP_ACT_ERRNO',
+  'SCMP_ACT_TRAP',
+  'SCMP_ACT_KILL',
+  'SCMP_ACT_KILL_THREAD',
+  'SCMP_ACT_KILL_PROCESS',
+])
+export type SeccompAction = z.infer<typeof seccompAction>
+
+/** Arguments have 64 bits, so the largest are kept as digits. */
+const uint64 = z.union([z.number(), z.bigint().transform(String), text.regex(/^\d+$/)])
+
+export const syscallRule = z.object({
+  names: texts.optional(),
+  action: seccompAction,
+  // Text up to SPO 0.8.0.
+  errnoRet: z.union([z.number(), text]).optional(),
+  args: z
+    .array(z.object({index: z.number().optional(), value: uint64.optional(), valueTwo: uint64.optional(), op: text}))
+    .optional(),
+})
+
+export const seccompProfile = z
+  .object({
+    metadata: objectMeta.extend({
+      labels: labels.optional(),
+      annotations: z.object({syscalls: text.optional()}).optional(),
+    }),
+    spec: z.object({
+      defaultAction: seccompAction,
+      baseProfileName: text.optional(),
+      disabled: flag.optional(),
+      state: text.optional(),
+      syscalls: z.array(syscallRule).optional(),
+    }),
+    status: z.object({localhostProfile: text.optional(), status: text.optional()}).optional(),
+  })
+  .overwrite(({metadata: {labels, annotations, ...identity}, spec, status}) => ({
+    metadata: {
+      ...identity,
+      labels: labels?.[PARTIAL_LABEL] === undefined ? undefined : {[PARTIAL_LABEL]: labels[PARTIAL_LABEL]},
+      // Without a base, the annotation only repeats the rules.
+      annotations: spec.baseProfileName ? annotations : undefined,
+    },
+    spec,
+    status,
+  }))
+export type SeccompProfile = z.infer<typeof seccompProfile>

@@ -1,0 +1,135 @@
+import * as z from 'zod'
+import {decode} from './decode.js'
+import {flag, labels, name, resourceList, text, type Labels, type ResourceList} from './fields.js'
+import {Interner} from './interner.js'
+import {podSpec, seccompAnnotationsOf, type Container, type PodSpec} from './pod-spec.js'
+import type {Owner, Pod} from './pod.js'
+import {toThousandths} from './quantity.js'
+import {valueAt, type Raw} from './raw.js'
+
+const containerStatuses = z.array(
+  z.object({
+    name: text.optional(),
+    allocatedResources: resourceList.optional(),
+    resources: z.object({requests: resourceList.optional()}).optional(),
+  }),
+)
+
+const storedPod = z.object({
+  metadata: z.object({
+    name,
+    namespace: text.optional(),
+    labels: labels.optional(),
+    ownerReferences: z.array(z.object({kind: text, name: text, controller: flag.optional()})).optional(),
+  }),
+  spec: podSpec.extend({nodeName: text.optional()}),
+  status: z
+    .object({
+      phase: text.optional(),
+      nominatedNodeName: text.optional(),
+      conditions: z.array(z.object({type: text, status: z.unknown().optional(), reason: text.optional()})).optional(),
+      containerStatuses: containerStatuses.optional(),
+      initContainerStatuses: containerStatuses.optional(),
+      ephemeralContainerStatuses: z
+        .array(z.object({name: text, state: z.object({terminated: z.object({}).optional()}).optional()}))
+        .optional(),
+    })
+    .optional(),
+})
+type Status = NonNullable<z.infer<typeof storedPod>['status']>
+
+/** Turns pods as the API server stores them into compact ones. Throws a FieldError. */
+export class PodProjector {
+  readonly #specs = new Interner<PodSpec>()
+  readonly #labels = new Interner<Labels>()
+  readonly #owners = new Interner<Owner>()
+
+  project(raw: Raw): Pod {
+    const {metadata, spec, status = {}} = decode(storedPod, raw)
+    const annotations = valueAt(raw, ['metadata', 'annotations']) as Raw | undefined
+    const references = metadata.ownerReferences
+    const owner =
+      references?.find(({controller}) => controller) ?? references?.find(({controller}) => controller !== false)
+    const pinned = owner?.kind === 'DaemonSet' && isPinned(spec, spec.nodeName)
+    const compact = compactSpec(spec, status)
+    compact.seccompAnnotations = seccompAnnotationsOf(annotations)
+    // The pin differs from node to node, and would keep an agent's pods from sharing one spec.
+    if (pinned) compact.affinity = {...spec.affinity, nodeAffinity: undefined}
+    return {
+      kind: 'Pod',
+      namespace: metadata.namespace || 'default',
+      name: metadata.name,
+      labels: this.#labels.intern(metadata.labels ?? {}),
+      spec: this.#specs.intern(compact),
+      owner: owner && this.#owners.intern({kind: owner.kind, name: owner.name}),
+      nodeName: spec.nodeName || undefined,
+      nominatedNodeName: status.nominatedNodeName || undefined,
+      finished: status.phase === 'Succeeded' || status.phase === 'Failed',
+      terminating: valueAt(raw, ['metadata', 'deletionTimestamp']) !== undefined,
+      ready:
+        status.conditions?.some(({type, status}) => type === 'Ready' && String(status).toLowerCase() === 'true') ??
+        false,
+      static: annotations?.['kubernetes.io/config.mirror'] !== undefined || owner?.kind === 'Node',
+      pinned,
+    }
+  }
+}
+
+function isPinned({affinity}: PodSpec, nodeName: string | undefined): boolean {
+  const terms = affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? []
+  return terms.some(({matchFields}) =>
+    matchFields?.some(
+      ({key, operator, values}) => key === 'metadata.name' && operator === 'In' && values?.[0] === nodeName,
+    ),
+  )
+}
+
+/** Drops what admission has already acted on, and what names one replica only. */
+function compactSpec(spec: PodSpec & {nodeName?: string}, status: Status): PodSpec {
+  const infeasible = status.conditions?.some(({type, reason}) => type === 'PodResizePending' && reason === 'Infeasible')
+  const compact =
+    (statuses: Status['containerStatuses']) =>
+    (container: Container): Container => {
+      const reported = statuses?.find(({name}) => name === container.name)
+      const asked = infeasible && reported?.resources ? undefined : container.resources?.requests
+      const requests = largest(largest(asked, reported?.resources?.requests), reported?.allocatedResources)
+      return {
+        name: container.name,
+        restartPolicy: container.restartPolicy,
+        securityContext: container.securityContext,
+        resources: requests && {requests},
+        ports: orNothing(container.ports?.filter(({hostPort}) => hostPort)),
+      }
+    }
+  const hasEnded = ({name}: Container) =>
+    status.ephemeralContainerStatuses?.some((reported) => reported.name === name && reported.state?.terminated)
+  const {nodeName, ...rest} = spec
+  return {
+    ...rest,
+    containers: spec.containers.map(compact(status.containerStatuses)),
+    initContainers: spec.initContainers?.map(compact(status.initContainerStatuses)),
+    ephemeralContainers: orNothing(spec.ephemeralContainers?.filter((one) => !hasEnded(one)).map(compact(undefined))),
+    volumes: orNothing(
+      spec.volumes
+        ?.map(({name, ...source}) => (source.ephemeral ? {name, ...source} : source))
+        .filter((source) => Object.keys(source).length > 0),
+    ),
+  }
+}
+
+/** A container that is being resized holds the larger amount. */
+function largest(first: ResourceList | undefined, second: ResourceList | undefined): ResourceList | undefined {
+  if (!first || !second) return first ?? second
+  let result = first
+  for (const resource in second) {
+    const [known, amount] = [first[resource], second[resource]!]
+    if (known === amount) continue
+    if (typeof known !== 'string' || toThousandths(amount) > toThousandths(known))
+      result = {...result, [resource]: amount}
+  }
+  return result
+}
+
+function orNothing<T>(list: T[] | undefined): T[] | undefined {
+  return list?.length ? list : undefined
+}

@@ -1,0 +1,23 @@
+import table from './linux.json' with {type: 'json'}
+
+const BY_ARCHITECTURE = new Map<string, string[]>(Object.entries(table.byArchitecture))
+const ALIASES = new Map<string, string>(Object.entries(table.aliases))
+
+export function isKnownArchitecture(architecture: string): boolean {
+  return BY_ARCHITECTURE.has(architecture)
+}
+
+/** The calls that have a handler there. An unknown architecture gets those of all. */
+export function implementedOn(architecture: string): string[] {
+  const extras = BY_ARCHITECTURE.get(architecture) ?? new Set([...BY_ARCHITECTURE.values()].flat())
+  return [...table.everywhere, ...extras]
+}
+
+/** Every name that a profile may list, including calls that no kernel implements any more. */
+export function syscallNames(): string[] {
+  return [...implementedOn(''), ...table.unimplemented]
+}
+
+export function canonicalName(name: string): string {
+  return ALIASES.get(name) ?? name
+}

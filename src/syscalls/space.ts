@@ -1,0 +1,115 @@
+import QuickLRU from 'quick-lru'
+
+/** An immutable bitset. Only the space that made it knows which name a bit stands for. */
+export interface SyscallSet {
+  readonly words: Int32Array
+  readonly size: number
+  readonly weight: number
+}
+
+/** Makes and compares sets. Names get their bits on first use, so that any name can be counted. */
+export class SyscallSpace {
+  readonly #bits = new Map<string, number>()
+  readonly #names: string[] = []
+  readonly #interned = new QuickLRU<string, SyscallSet>({maxSize: 50_000})
+  readonly empty = this.of([])
+
+  /** Equal sets come back as one object, as long as they are in recent use. */
+  of(names: Iterable<string>): SyscallSet {
+    const bits = Array.from(names, (name) => this.#bitOf(name))
+    const words = new Int32Array((bits.reduce((a, b) => Math.max(a, b), -1) >> 5) + 1)
+    for (const bit of bits) words[bit >> 5]! |= 1 << bit
+    return this.intern(this.#measure(words))
+  }
+
+  intern(set: SyscallSet): SyscallSet {
+    const key = set.words.join()
+    const known = this.#interned.get(key)
+    if (known) return known
+    this.#interned.set(key, set)
+    return set
+  }
+
+  union(sets: readonly SyscallSet[]): SyscallSet {
+    const first = sets[0] ?? this.empty
+    if (sets.every((set) => set === first)) return first
+    const words = new Int32Array(longest(sets))
+    for (const set of sets) for (let i = 0; i < set.words.length; i++) words[i]! |= set.words[i]!
+    return this.#measure(words)
+  }
+
+  /** The union, interned. */
+  unite(sets: readonly SyscallSet[]): SyscallSet {
+    const union = this.union(sets)
+    return union === sets[0] ? union : this.intern(union)
+  }
+
+  difference(set: SyscallSet, without: SyscallSet): SyscallSet {
+    return this.#measure(set.words.map((word, i) => word & ~(without.words[i] ?? 0)))
+  }
+
+  intersection(set: SyscallSet, other: SyscallSet): SyscallSet {
+    return this.#measure(set.words.map((word, i) => word & (other.words[i] ?? 0)))
+  }
+
+  /** For each set, the calls that none of the others has. */
+  uniqueParts(sets: readonly SyscallSet[]): SyscallSet[] {
+    const once = new Int32Array(longest(sets))
+    const twice = new Int32Array(once.length)
+    for (const {words} of sets) {
+      for (let i = 0; i < words.length; i++) {
+        twice[i]! |= once[i]! & words[i]!
+        once[i]! |= words[i]!
+      }
+    }
+    return sets.map(({words}) => this.#measure(words.map((word, i) => word & ~twice[i]!)))
+  }
+
+  /** The size of the difference, without making it. */
+  countMissing({words}: SyscallSet, {words: present}: SyscallSet): number {
+    const shared = Math.min(words.length, present.length)
+    let count = 0
+    for (let i = 0; i < shared; i++) count += popcount(words[i]! & ~present[i]!)
+    for (let i = shared; i < words.length; i++) count += popcount(words[i]!)
+    return count
+  }
+
+  /** The weight of the difference, without making it. */
+  weighMissing(set: SyscallSet, present: SyscallSet): number {
+    return this.countMissing(set, present)
+  }
+
+  has({words}: SyscallSet, name: string): boolean {
+    const bit = this.#bits.get(name)
+    return bit !== undefined && ((words[bit >> 5] ?? 0) & (1 << bit)) !== 0
+  }
+
+  names(set: SyscallSet): string[] {
+    return this.#names.filter((_, bit) => ((set.words[bit >> 5] ?? 0) & (1 << bit)) !== 0).sort()
+  }
+
+  #bitOf(name: string): number {
+    let bit = this.#bits.get(name)
+    if (bit === undefined) {
+      bit = this.#names.push(name) - 1
+      this.#bits.set(name, bit)
+    }
+    return bit
+  }
+
+  #measure(words: Int32Array): SyscallSet {
+    let size = 0
+    for (let i = 0; i < words.length; i++) size += popcount(words[i]!)
+    return {words, size, weight: size}
+  }
+}
+
+function longest(sets: readonly SyscallSet[]): number {
+  return sets.reduce((length, {words}) => Math.max(length, words.length), 0)
+}
+
+function popcount(word: number): number {
+  const pairs = word - ((word >>> 1) & 0x55555555)
+  const nibbles = (pairs & 0x33333333) + ((pairs >>> 2) & 0x33333333)
+  return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24
+}
