@@ -1,0 +1,151 @@
+import type {Warning} from '../errors/warnings.js'
+import {allContainers, type Container, type ContainerRole, type PodSpec} from '../kube/pod-spec.js'
+import type {SyscallSet, SyscallSpace} from '../syscalls/space.js'
+import {boundingSet} from './capabilities.js'
+import {declaredSeccomp, profileRefOf, type DeclaredSeccomp} from './declared.js'
+import type {FilterSets} from './filter-sets.js'
+import {architectureWarnings, type Platform} from './platform.js'
+import type {Profile, ResolvedProfile} from './profile.js'
+import {runtimeDefaultWarnings} from './runtime-default.js'
+
+/** `audit` logs and blocks only what it names; `unresolved` counts as unconfined. */
+export type Confinement = 'unconfined' | 'unresolved' | 'audit' | 'runtime-default' | 'profile' | 'sandboxed'
+
+export interface ContainerSyscalls {
+  name: string
+  role: ContainerRole
+  seccomp: DeclaredSeccomp
+  confinement: Confinement
+  /** Where its filter came from, for people. */
+  source: string
+  localhostProfile?: string
+  /** The rules behind `localhostProfile`, if it resolved. */
+  profiles?: Profile[]
+  capabilities: ReadonlySet<string>
+  /** What enters ExS. It differs from `permitted` only for an audit profile that is ranked by its list. */
+  set: SyscallSet
+  /** What the kernel lets through. */
+  permitted: SyscallSet
+}
+
+export interface PodSyscalls {
+  /** What enters ExS, by the chosen model. All other fields follow the effective one. */
+  set: SyscallSet
+  permitted: SyscallSet
+  containers: ContainerSyscalls[]
+  /** A container of it can make every call. */
+  unconfined: boolean
+  warnings: Warning[]
+  /** In the plugin model: the profiles that make up `set`. */
+  pluginProfiles?: string[]
+}
+
+export interface Environment {
+  space: SyscallSpace
+  sets: FilterSets
+  platform: Platform
+  auditProfiles: 'listed' | 'open'
+  /** The runtime handler, if it keeps the pod's calls off the host's kernel. */
+  sandbox?: string
+  findProfile: (path: string) => ResolvedProfile
+}
+
+type Filter = Pick<ContainerSyscalls, 'confinement' | 'source' | 'localhostProfile' | 'profiles' | 'permitted'> & {
+  set?: SyscallSet
+  warnings?: Warning[]
+}
+
+/** What the kernel really lets a pod's containers do on one platform. */
+export function effectiveSyscalls(spec: PodSpec, environment: Environment): PodSyscalls {
+  const {space, sets, platform, sandbox} = environment
+  const found = sandbox ? [] : architectureWarnings(platform)
+  const containers = allContainers(spec).map(({container, role}): ContainerSyscalls => {
+    const capabilities = boundingSet(container, platform.runtime)
+    const {warnings = [], set, ...filter} = filterOf(container, spec, capabilities, environment)
+    found.push(...warnings.filter(({message}) => !found.some((known) => known.message === message)))
+    const seccomp = declaredSeccomp(container, spec)
+    return {name: container.name, role, seccomp, capabilities, set: set ?? filter.permitted, ...filter}
+  })
+  const set = space.unite(containers.map((container) => container.set))
+  return {
+    set,
+    permitted: space.unite(containers.map((container) => container.permitted)),
+    containers,
+    unconfined: containers.some((container) => container.set.size === sets.unconfined(platform).size),
+    warnings: found,
+  }
+}
+
+function filterOf(
+  container: Container,
+  spec: PodSpec,
+  capabilities: ReadonlySet<string>,
+  environment: Environment,
+): Filter {
+  const {space, sets, platform, sandbox} = environment
+  if (sandbox) return {confinement: 'sandboxed', source: `sandboxed by the handler ${sandbox}`, permitted: space.empty}
+
+  const open = (source: string): Filter => ({confinement: 'unconfined', source, permitted: sets.unconfined(platform)})
+  const ref = profileRefOf(container, spec)
+  const setOn = container.securityContext?.seccompProfile ? 'set on the container' : 'set on the pod'
+  // Docker alone applies a Localhost profile to a privileged container.
+  if (container.securityContext?.privileged && !(platform.runtime === 'docker' && ref?.type === 'Localhost')) {
+    return open(ref ? `privileged, which voids ${ref.type}` : 'privileged')
+  }
+  if (!ref && !platform.seccompDefault) return open('no profile is set')
+  if (ref?.type === 'Unconfined') return open(`Unconfined, ${setOn}`)
+  if (ref?.type === 'Localhost') return localhostFilter(ref.localhostProfile ?? '', setOn, capabilities, environment)
+  if (ref && ref.type !== 'RuntimeDefault') {
+    const message = `The seccomp profile type "${ref.type}" is unknown, so it counts as unconfined.`
+    return {
+      ...open(`${ref.type}, ${setOn}`),
+      confinement: 'unresolved',
+      warnings: [{code: 'UnknownProfileType', message}],
+    }
+  }
+  return {
+    confinement: 'runtime-default',
+    source: `RuntimeDefault of ${platform.runtimeVersion || 'an unknown runtime'}, ${ref ? setOn : "the kubelet's default"}`,
+    permitted: platform.runtime
+      ? sets.runtimeDefault(platform.runtime, platform, capabilities)
+      : sets.unconfined(platform),
+    warnings: runtimeDefaultWarnings(platform),
+  }
+}
+
+function localhostFilter(
+  path: string,
+  setOn: string,
+  capabilities: ReadonlySet<string>,
+  environment: Environment,
+): Filter {
+  const {space, sets, platform, auditProfiles} = environment
+  const resolved = environment.findProfile(path)
+  if ('problem' in resolved) {
+    return {
+      confinement: 'unresolved',
+      source: `${path}, ${setOn}; unresolved: ${resolved.problem}`,
+      localhostProfile: path,
+      permitted: sets.unconfined(platform),
+      warnings: [{code: 'UnresolvedProfile', message: `Profile "${path}" counts as unconfined: ${resolved.problem}.`}],
+    }
+  }
+  const {candidates, origin, caveat} = resolved
+  const all = candidates.map((profile) => sets.profile(profile, platform, capabilities))
+  const isAudit = candidates.some(({defaultAction}) => defaultAction === 'SCMP_ACT_LOG')
+  const byList = auditProfiles === 'listed' && all.some(({listed}) => listed)
+  const warnings = caveat ? [{code: 'UncertainProfile', message: caveat}] : []
+  if (byList) {
+    const message = `Profile "${path}" only logs what it does not list. It is ranked by its list, which is not enforced; --audit-profiles open counts all that it permits.`
+    warnings.push({code: 'AuditProfile', message})
+  }
+  return {
+    confinement: isAudit ? 'audit' : 'profile',
+    source: `${path} (${origin}${isAudit ? '; audit only' : ''}), ${setOn}`,
+    localhostProfile: path,
+    profiles: candidates,
+    permitted: space.unite(all.map(({permitted}) => permitted)),
+    set: byList ? space.unite(all.map(({listed, permitted}) => listed ?? permitted)) : undefined,
+    warnings,
+  }
+}

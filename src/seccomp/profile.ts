@@ -1,0 +1,34 @@
+import * as z from 'zod'
+import {text, texts} from '../kube/fields.js'
+import {seccompAction, syscallRule} from '../kube/seccomp-profile.js'
+
+const ruleScope = z.object({caps: texts.optional(), arches: texts.optional(), minKernel: text.optional()})
+
+const rule = syscallRule.extend({
+  name: text.optional(),
+  errno: text.optional(),
+  includes: ruleScope.optional(),
+  excludes: ruleScope.optional(),
+})
+export type Rule = z.infer<typeof rule>
+
+/** A profile as a runtime reads it from a node's disk: the OCI format, with Docker's and CRI-O's additions. */
+export const profile = z.object({
+  defaultAction: seccompAction,
+  defaultErrnoRet: z.number().optional(),
+  defaultErrno: text.optional(),
+  syscalls: z.array(rule).optional(),
+})
+export type Profile = z.infer<typeof profile>
+
+/** What a pod's `localhostProfile` path leads to. */
+export type ResolvedProfile =
+  | {
+      /** Several when objects compete for one file, and any of them may have been written last. */
+      candidates: Profile[]
+      /** Where it was found, for people. */
+      origin: string
+      /** Why the rules may be out of date. */
+      caveat?: string
+    }
+  | {problem: string}

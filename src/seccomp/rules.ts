@@ -1,0 +1,96 @@
+import type {SeccompAction} from '../kube/seccomp-profile.js'
+import {canonicalName, implementedOn, isKnownArchitecture} from '../syscalls/linux.js'
+import {compareVersions, parseVersion, type Platform, type Runtime} from './platform.js'
+import type {Profile, Rule} from './profile.js'
+
+/** Who reads a profile, and for which container. */
+export interface Reader {
+  runtime: Runtime
+  platform: Platform
+  capabilities: ReadonlySet<string>
+}
+
+const EPERM = 1
+const ERRNOS: Record<string, number> = {EPERM, EACCES: 13, EINVAL: 22, ENOSYS: 38}
+
+/** A tracer or a supervisor can let a call run, so TRACE and NOTIFY count. */
+export function letsThrough(action: SeccompAction): boolean {
+  return ['SCMP_ACT_ALLOW', 'SCMP_ACT_LOG', 'SCMP_ACT_TRACE', 'SCMP_ACT_NOTIFY'].includes(action)
+}
+
+/** Whether runtimes could read the profile differently. */
+export function dependsOnReader({syscalls = [], defaultErrno}: Profile): boolean {
+  return Boolean(defaultErrno) || syscalls.some((rule) => rule.name || rule.errno || rule.includes || rule.excludes)
+}
+
+/** For each name, the rules that reach the kernel's filter: one without conditions, or all those with some. */
+export function decidingRules(profile: Profile, reader: Reader): Map<string, Rule[]> {
+  const byName = new Map<string, Rule[]>()
+  for (const rule of profile.syscalls ?? []) {
+    if (!applies(rule, reader) || repeatsDefault(rule, profile, reader.runtime)) continue
+    for (const name of namesOf(rule, reader.runtime)) {
+      const earlier = byName.get(name)
+      // The first rule without conditions wins, whether it allows or denies.
+      if (earlier && !earlier[0]!.args?.length) continue
+      byName.set(name, earlier && rule.args?.length ? [...earlier, rule] : [rule])
+    }
+  }
+  return byName
+}
+
+/** The names that the kernel lets through, for some arguments at least. They need not be implemented. */
+export function permittedNames(profile: Profile, reader: Reader): string[] {
+  const rules = decidingRules(profile, reader)
+  if (!letsThrough(profile.defaultAction)) {
+    return [...rules.keys()].filter((name) => rules.get(name)!.some(({action}) => letsThrough(action)))
+  }
+  const isDenied = (rule?: Rule) => rule && !rule.args?.length && !letsThrough(rule.action)
+  return implementedOn(reader.platform.architecture).filter((name) => !isDenied(rules.get(name)?.[0]))
+}
+
+/** What an audit profile says that its pod uses; undefined if it has no allow list. */
+export function auditedNames({defaultAction, syscalls = []}: Profile, reader: Reader): string[] | undefined {
+  if (defaultAction !== 'SCMP_ACT_LOG') return undefined
+  const namesWhere = (test: (action: SeccompAction) => boolean) =>
+    syscalls
+      .filter((rule) => test(rule.action) && applies(rule, reader))
+      .flatMap((rule) => namesOf(rule, reader.runtime))
+  return namesWhere((action) => action === 'SCMP_ACT_ALLOW').length > 0 ? namesWhere(letsThrough) : undefined
+}
+
+function namesOf({name, names = []}: Rule, runtime: Runtime): string[] {
+  return (name && runtime !== 'containerd' ? [name, ...names] : names).map(canonicalName)
+}
+
+/** runc and crun discard such a rule before libseccomp sees it, so it does not shadow a later one. */
+function repeatsDefault(rule: Rule, profile: Profile, runtime: Runtime): boolean {
+  const plain = (action: SeccompAction) => (action === 'SCMP_ACT_KILL' ? 'SCMP_ACT_KILL_THREAD' : action)
+  if (plain(rule.action) !== plain(profile.defaultAction)) return false
+  if (rule.action !== 'SCMP_ACT_ERRNO' && rule.action !== 'SCMP_ACT_TRACE') return true
+  const errno = (number: number | string | undefined, name: string | undefined) => {
+    const given = (runtime === 'cri-o' && name) || number
+    return given === undefined || given === '' ? String(EPERM) : String(ERRNOS[given] ?? given)
+  }
+  return errno(rule.errnoRet, rule.errno) === errno(profile.defaultErrnoRet, profile.defaultErrno)
+}
+
+function applies({includes = {}, excludes = {}, action}: Rule, {runtime, platform, capabilities}: Reader): boolean {
+  if (runtime === 'containerd') return true
+  // Where a fact about the node is unknown, a rule applies if that opens more.
+  const opens = letsThrough(action)
+  const isHeld = (capability: string) => capabilities.has(capability.replace(/^CAP_/, ''))
+  const isHere = (arches: string[]) =>
+    isKnownArchitecture(platform.architecture)
+      ? arches.includes(platform.architecture === '386' ? 'x86' : platform.architecture)
+      : undefined
+  const isReached = (minKernel: string) => {
+    const least = parseVersion(minKernel)
+    return platform.kernel && least && compareVersions(platform.kernel, least) >= 0
+  }
+  if (excludes.caps?.some(isHeld) || includes.caps?.every(isHeld) === false) return false
+  if (excludes.arches?.length && (isHere(excludes.arches) ?? !opens)) return false
+  if (includes.arches?.length && !(isHere(includes.arches) ?? opens)) return false
+  if (runtime !== 'docker') return true
+  if (excludes.minKernel && (isReached(excludes.minKernel) ?? !opens)) return false
+  return !includes.minKernel || (isReached(includes.minKernel) ?? opens)
+}

@@ -1,0 +1,80 @@
+import * as z from 'zod'
+import {decode} from '../kube/decode.js'
+import type {ObjectLookup} from '../kube/kinds.js'
+import {compareText} from '../kube/order.js'
+import {PARTIAL_LABEL, syscallRule, type SeccompProfile} from '../kube/seccomp-profile.js'
+import type {ResolvedProfile, Rule} from './profile.js'
+
+const MOST_ANCESTORS = 14
+
+export function describeProfile({metadata: {namespace, name}}: SeccompProfile): string {
+  return `SeccompProfile ${namespace ? `${namespace}/` : ''}${name}`
+}
+
+/** The profile and its bases, child first, as far as they can be followed. */
+export function lineageOf(profile: SeccompProfile, objects: ObjectLookup): SeccompProfile[] {
+  const lineage = [profile]
+  for (let name = profile.spec.baseProfileName; name && lineage.length <= MOST_ANCESTORS;) {
+    const base = objects.get('SeccompProfile', name, profile.metadata.namespace) ?? objects.get('SeccompProfile', name)
+    if (!base || lineage.includes(base)) break
+    lineage.push(base)
+    name = base.spec.baseProfileName
+  }
+  return lineage
+}
+
+/** The file that the Security Profiles Operator would write for the first profile of `lineage`. */
+export function renderSpoProfile(lineage: readonly SeccompProfile[]): ResolvedProfile {
+  const profile = lineage[0]!
+  const origin = describeProfile(profile)
+  const unwritten = whyUnwritten(profile)
+  if (unwritten) return {problem: `${origin} ${unwritten}`}
+
+  const withRules = (syscalls: Rule[]) => [{defaultAction: profile.spec.defaultAction, syscalls}]
+  const own = lineage.toReversed().flatMap(({spec}) => spec.syscalls ?? [])
+  const unfollowed = lineage.at(-1)!.spec.baseProfileName
+  if (!unfollowed) {
+    if (lineage.length === 1) return {candidates: withRules(own), origin}
+    const bases = lineage.slice(1).map(({metadata}) => metadata.name)
+    return {candidates: withRules(merged(own)), origin: `${origin}, based on ${bases.join(', ')}`}
+  }
+  if (!unfollowed.startsWith('oci://')) return {problem: `${origin} ${whyBroken(lineage, unfollowed)}`}
+
+  const recorded = lineage.map(recordedRules).find(Boolean)
+  if (!recorded) {
+    return {
+      problem: `${origin} is based on ${unfollowed}, and has no readable "syscalls" annotation to say what that holds`,
+    }
+  }
+  return {
+    // The annotation may predate an edit, so the rules of the objects themselves count too.
+    candidates: withRules(merged([...recorded, ...own])),
+    origin: `${origin}, based on ${unfollowed}`,
+    caveat: `${origin} is based on ${unfollowed}. Those rules come from the "syscalls" annotation, which may be stale.`,
+  }
+}
+
+function whyUnwritten({metadata, spec, status}: SeccompProfile): string | undefined {
+  if (spec.disabled || spec.state === 'Disabled' || status?.status === 'Disabled') return 'is disabled'
+  if (metadata.labels?.[PARTIAL_LABEL] !== undefined || status?.status === 'Partial') return 'is a partial recording'
+  return status?.status === 'Error' ? 'has the status Error' : undefined
+}
+
+function whyBroken(lineage: readonly SeccompProfile[], base: string): string {
+  if (lineage.some(({metadata}) => metadata.name === base)) return `has a cycle of base profiles through "${base}"`
+  if (lineage.length > MOST_ANCESTORS) return `has more than ${MOST_ANCESTORS} base profiles`
+  return `is based on "${base}", which does not exist`
+}
+
+/** SPO sorts merged rules by action, which puts ALLOW first: a child cannot take back what its base allows. */
+function merged(rules: Rule[]): Rule[] {
+  return rules.toSorted((a, b) => compareText(a.action, b.action))
+}
+
+function recordedRules({metadata}: SeccompProfile): Rule[] | undefined {
+  try {
+    return decode(z.array(syscallRule), JSON.parse(metadata.annotations?.syscalls ?? '') ?? [])
+  } catch {
+    return undefined
+  }
+}
