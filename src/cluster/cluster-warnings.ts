@@ -1,0 +1,42 @@
+import type {Warnings} from '../errors/warnings.js'
+import {isReady} from '../kube/node.js'
+import type {PodSyscalls} from '../seccomp/effective.js'
+import type {Cluster} from './cluster.js'
+import {byNamespace} from './own-pods.js'
+
+/** Says aloud what the cluster's numbers assume or leave out. */
+export function warnAboutCluster(cluster: Cluster, warnings: Warnings): void {
+  const podsBySyscalls = new Map<PodSyscalls, number>()
+  for (const info of cluster.nodes()) {
+    if (isReady(info.node) === undefined) {
+      warnings.add({
+        code: 'UnknownReadiness',
+        message: `Node ${info.name} has no Ready condition, and is taken as ready.`,
+      })
+    }
+    for (const pod of info.pods) {
+      if (info.counts(pod)) {
+        const syscalls = info.syscallsOf(pod.spec)
+        if (syscalls.warnings.length > 0) podsBySyscalls.set(syscalls, (podsBySyscalls.get(syscalls) ?? 0) + 1)
+      } else if (pod.owner?.kind === 'DaemonSet' && !pod.pinned && !cluster.measure.countsAgents) {
+        const message = `A pod claims DaemonSet ${pod.namespace}/${pod.owner.name} as its owner, but lacks that controller's node pin. It is set aside as an agent; --include-node-agents counts it.`
+        warnings.add({code: 'UnpinnedAgent', message})
+      }
+    }
+  }
+  for (const [syscalls, pods] of podsBySyscalls) for (const warning of syscalls.warnings) warnings.add(warning, pods)
+
+  for (const name of cluster.missingNodes()) {
+    const message = `Pods are bound to the node ${name}, which is not among the cluster's nodes. They are left out.`
+    warnings.add({code: 'MissingNode', message})
+  }
+  if (cluster.gaps.has('Pod')) {
+    const message =
+      'The dump holds no pods, so every node counts as empty. Dump them too: kubectl get nodes,pods -A -o json.'
+    warnings.add({code: 'NoPods', message})
+  }
+  for (const namespace of cluster.measure.options.excludeNamespaces) {
+    if (cluster.get('Namespace', namespace) || cluster.index(byNamespace).get(namespace).size > 0) continue
+    warnings.add({code: 'UnknownNamespace', message: `--exclude-namespace names "${namespace}", which has no pods.`})
+  }
+}

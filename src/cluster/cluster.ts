@@ -1,0 +1,115 @@
+import type {KubeObject, ObjectRef} from '../kube/kinds.js'
+import {compareText} from '../kube/order.js'
+import {podKey, type Pod} from '../kube/pod.js'
+import {remember} from '../kube/remember.js'
+import {DEFAULT_MEASURE, Measure, type MeasureOptions} from './measure.js'
+import {NodeInfo} from './node-info.js'
+import {ObjectStore} from './object-store.js'
+import {PodIndex, type KeysOf} from './pod-index.js'
+
+const newSet = () => new Set<Pod>()
+
+/** The one model behind every command. Objects may arrive in any order; it changes only by upsert and remove. */
+export class Cluster extends ObjectStore {
+  readonly measure: Measure
+  readonly #pods = new Map<string, Pod>()
+  readonly #podsByNode = new Map<string, Set<Pod>>()
+  readonly #nodes = new Map<string, NodeInfo>()
+  readonly #indexes = new Map<KeysOf, PodIndex>()
+  #sortedNodes?: NodeInfo[]
+
+  constructor(options: Partial<MeasureOptions> = {}) {
+    super()
+    this.measure = new Measure(this, {...DEFAULT_MEASURE, ...options})
+  }
+
+  upsert(object: KubeObject): void {
+    if (object.kind === 'Pod') return this.#upsertPod(object)
+    this.put(object)
+    if (object.kind === 'Node') {
+      const {name} = object.metadata
+      this.#nodes.set(name, new NodeInfo(object, remember(this.#podsByNode, name, newSet), this.measure))
+    }
+    this.#changed(object)
+  }
+
+  remove(ref: ObjectRef): void {
+    if (ref.kind === 'Pod') return this.#removePod(podKey(ref))
+    this.delete(ref)
+    if (ref.kind === 'Node') {
+      this.#nodes.delete(ref.name)
+      if (this.#podsByNode.get(ref.name)?.size === 0) this.#podsByNode.delete(ref.name)
+    }
+    this.#changed(ref)
+  }
+
+  /** Sorted by name. The same array comes back until a node changes. */
+  nodes(): readonly NodeInfo[] {
+    return (this.#sortedNodes ??= [...this.#nodes.values()].sort((a, b) => compareText(a.name, b.name)))
+  }
+
+  node(name: string | undefined): NodeInfo | undefined {
+    return name === undefined ? undefined : this.#nodes.get(name)
+  }
+
+  /** All that have not finished, bound or not. */
+  pods(): IterableIterator<Pod> {
+    return this.#pods.values()
+  }
+
+  pod(namespace: string, name: string): Pod | undefined {
+    return this.#pods.get(podKey({namespace, name}))
+  }
+
+  /** The names of nodes that pods are bound to, but that the cluster does not have. */
+  missingNodes(): string[] {
+    return [...this.#podsByNode.keys()].filter((name) => !this.#nodes.has(name)).sort()
+  }
+
+  /** An index of `pods()`, built on first use and kept current. `keysOf` identifies it, so it must be a constant. */
+  index(keysOf: KeysOf): PodIndex {
+    return remember(this.#indexes, keysOf, () => new PodIndex(keysOf, this.pods()))
+  }
+
+  get exs(): number {
+    return this.nodes().reduce((sum, {exposure}) => sum + exposure.exs, 0)
+  }
+
+  /** Asks a question of the cluster as it would be without these pods. */
+  without<T>(pods: readonly Pod[], ask: () => T): T {
+    for (const pod of pods) this.remove(pod)
+    try {
+      return ask()
+    } finally {
+      for (const pod of pods) this.upsert(pod)
+    }
+  }
+
+  #changed({kind}: Pick<ObjectRef, 'kind'>): void {
+    if (kind === 'Node') this.#sortedNodes = undefined
+    if (kind === 'SeccompProfile' || kind === 'RuntimeClass') this.measure.resolver.invalidate()
+  }
+
+  #upsertPod(pod: Pod): void {
+    const key = podKey(pod)
+    this.#removePod(key)
+    if (pod.finished) return
+    this.#pods.set(key, pod)
+    for (const index of this.#indexes.values()) index.add(pod)
+    if (pod.nodeName === undefined) return
+    remember(this.#podsByNode, pod.nodeName, newSet).add(pod)
+    this.#nodes.get(pod.nodeName)?.podAdded(pod)
+  }
+
+  #removePod(key: string): void {
+    const pod = this.#pods.get(key)
+    if (!pod) return
+    this.#pods.delete(key)
+    for (const index of this.#indexes.values()) index.remove(pod)
+    if (pod.nodeName === undefined) return
+    const [neighbours, node] = [this.#podsByNode.get(pod.nodeName)!, this.#nodes.get(pod.nodeName)]
+    neighbours.delete(pod)
+    if (node) node.podRemoved(pod)
+    else if (neighbours.size === 0) this.#podsByNode.delete(pod.nodeName)
+  }
+}

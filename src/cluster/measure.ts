@@ -1,0 +1,64 @@
+import {Interner} from '../kube/interner.js'
+import type {ObjectLookup} from '../kube/kinds.js'
+import {architectureOf, osOf, type Node} from '../kube/node.js'
+import {isNodeAgent, type Pod} from '../kube/pod.js'
+import {meetsAll, type Requirement} from '../kube/selectors.js'
+import {platformOf, type Platform} from '../seccomp/platform.js'
+import {Resolver, type SeccompOptions} from '../seccomp/resolver.js'
+import {SyscallSpace} from '../syscalls/space.js'
+
+export interface MeasureOptions extends SeccompOptions {
+  /** Selects the nodes whose kubelet has seccompDefault on. An empty list selects all. */
+  seccompDefault?: readonly Requirement[]
+  includeNodeAgents: boolean
+  excludeNamespaces: readonly string[]
+}
+
+export const DEFAULT_MEASURE: MeasureOptions = {
+  model: 'effective',
+  auditProfiles: 'listed',
+  defaultProfile: 'default/all-syscalls',
+  sandboxHandlers: [],
+  includeNodeAgents: false,
+  excludeNamespaces: [],
+}
+
+/** The user's choices on what enters ExS, and how. */
+export class Measure {
+  readonly space = new SyscallSpace()
+  readonly resolver: Resolver
+  readonly #platforms = new Interner<Platform>()
+
+  constructor(
+    objects: ObjectLookup,
+    readonly options: MeasureOptions,
+  ) {
+    this.resolver = new Resolver(objects, this.space, options)
+  }
+
+  get countsAgents(): boolean {
+    return this.options.includeNodeAgents || this.options.model === 'plugin'
+  }
+
+  /** Whether the pod enters ExS. One that is set aside still holds its resources and ports. */
+  counts(pod: Pod): boolean {
+    return (this.countsAgents || !isNodeAgent(pod)) && !this.options.excludeNamespaces.includes(pod.namespace)
+  }
+
+  /** Only Linux has seccomp, but the plugin does not look. */
+  scores(node: Node): boolean {
+    return this.options.model === 'plugin' || osOf(node) === 'linux'
+  }
+
+  platformOf(node: Node): Platform {
+    const {seccompDefault} = this.options
+    return this.#platforms.intern(
+      platformOf({
+        architecture: architectureOf(node),
+        runtimeVersion: node.status?.nodeInfo?.containerRuntimeVersion ?? '',
+        kernelVersion: node.status?.nodeInfo?.kernelVersion ?? '',
+        seccompDefault: seccompDefault !== undefined && meetsAll(node.metadata.labels, seccompDefault),
+      }),
+    )
+  }
+}

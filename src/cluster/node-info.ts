@@ -1,0 +1,70 @@
+import type {Labels} from '../kube/fields.js'
+import type {Node} from '../kube/node.js'
+import type {PodSpec} from '../kube/pod-spec.js'
+import type {Pod} from '../kube/pod.js'
+import type {PodSyscalls} from '../seccomp/effective.js'
+import type {Platform} from '../seccomp/platform.js'
+import {Exposure} from './exposure.js'
+import type {Measure} from './measure.js'
+
+/** A node with its pods. Its totals are made on first use, and from then on follow each pod that comes or goes. */
+export class NodeInfo {
+  readonly name: string
+  readonly labels: Labels
+  readonly platform: Platform
+  /** False for a node without seccomp. No pod enters its ExS. */
+  readonly scored: boolean
+  #exposure?: Exposure
+  #generation = 0
+
+  constructor(
+    readonly node: Node,
+    /** Bound and unfinished, whether or not they enter ExS. */
+    readonly pods: ReadonlySet<Pod>,
+    private readonly measure: Measure,
+  ) {
+    this.name = node.metadata.name
+    this.labels = node.metadata.labels ?? {}
+    this.platform = measure.platformOf(node)
+    this.scored = measure.scores(node)
+  }
+
+  /** What a pod with this spec could do here. */
+  syscallsOf(spec: PodSpec): PodSyscalls {
+    if (this.scored) return this.measure.resolver.resolve(spec, this.platform)
+    const {empty} = this.measure.space
+    return {set: empty, permitted: empty, containers: [], unconfined: false, warnings: []}
+  }
+
+  counts(pod: Pod): boolean {
+    return this.scored && this.measure.counts(pod)
+  }
+
+  /** The pods that enter ExS. */
+  countedPods(): Pod[] {
+    return [...this.pods].filter((pod) => this.counts(pod))
+  }
+
+  get exposure(): Exposure {
+    const current = this.#currentExposure()
+    if (current) return current
+    const exposure = new Exposure(this.measure.space)
+    for (const pod of this.pods) if (this.counts(pod)) exposure.add(this.syscallsOf(pod.spec).set)
+    this.#generation = this.measure.resolver.generation
+    return (this.#exposure = exposure)
+  }
+
+  /** For the cluster alone to call. */
+  podAdded(pod: Pod): void {
+    if (this.counts(pod)) this.#currentExposure()?.add(this.syscallsOf(pod.spec).set)
+  }
+
+  /** For the cluster alone to call. */
+  podRemoved(pod: Pod): void {
+    if (this.counts(pod)) this.#currentExposure()?.remove(this.syscallsOf(pod.spec).set)
+  }
+
+  #currentExposure(): Exposure | undefined {
+    return this.#generation === this.measure.resolver.generation ? this.#exposure : undefined
+  }
+}

@@ -1,0 +1,68 @@
+import {compareText} from '../kube/order.js'
+import {describeWorkload, workloadOf, type WorkloadRef} from '../kube/owners.js'
+import type {Pod} from '../kube/pod.js'
+import {remember} from '../kube/remember.js'
+import type {SyscallSet, SyscallSpace} from '../syscalls/space.js'
+import type {NodeInfo} from './node-info.js'
+
+/** One workload's pods on one node. */
+export interface Tenant {
+  key: string
+  workload: WorkloadRef
+  pods: Pod[]
+  set: SyscallSet
+  unconfined: boolean
+  /** The calls that no other workload opens on the node. */
+  alone: SyscallSet
+}
+
+/** The workloads that enter a node's ExS, by name. */
+export function tenantsOf(node: NodeInfo, space: SyscallSpace): Tenant[] {
+  const groups = new Map<string, {workload: WorkloadRef; pods: Pod[]}>()
+  for (const pod of node.countedPods()) {
+    const workload = workloadOf(pod)
+    remember(groups, describeWorkload(workload), () => ({workload, pods: []})).pods.push(pod)
+  }
+  const tenants = [...groups].map(([key, {workload, pods}]): Tenant => {
+    const all = pods.map((pod) => node.syscallsOf(pod.spec))
+    const set = space.union(all.map((syscalls) => syscalls.set))
+    return {key, workload, pods, set, unconfined: all.some(({unconfined}) => unconfined), alone: space.empty}
+  })
+  space.uniqueParts(tenants.map(({set}) => set)).forEach((alone, index) => (tenants[index]!.alone = alone))
+  return tenants.sort((a, b) => compareText(a.key, b.key))
+}
+
+export interface Opener {
+  workload: WorkloadRef
+  unconfined: boolean
+  /** The calls that it alone opens to a neighbour, on any node. */
+  alone: SyscallSet
+  /** The part of its neighbours' ExS that those calls make up. */
+  exs: number
+  /** The pods that it exposes. */
+  neighbours: number
+  nodes: number
+}
+
+/**
+ * The workloads to confine first, worst first. Two unconfined workloads on one node open nothing alone,
+ * yet both must be confined before the node improves, so these come last rather than not at all.
+ */
+export function openersOf(nodes: readonly NodeInfo[], space: SyscallSpace): Opener[] {
+  const openers = new Map<string, Opener>()
+  for (const node of nodes) {
+    for (const {key, workload, pods, unconfined, alone} of tenantsOf(node, space)) {
+      const neighbours = node.exposure.pods - pods.length
+      if (neighbours === 0 || (alone.size === 0 && !unconfined)) continue
+      const opener = remember(openers, key, () => ({workload, unconfined, alone, exs: 0, neighbours: 0, nodes: 0}))
+      opener.unconfined ||= unconfined
+      if (space.countMissing(alone, opener.alone) > 0) opener.alone = space.union([opener.alone, alone])
+      opener.exs += alone.weight * neighbours
+      opener.neighbours += neighbours
+      opener.nodes++
+    }
+  }
+  return [...openers]
+    .sort(([aKey, a], [bKey, b]) => b.exs - a.exs || b.neighbours - a.neighbours || compareText(aKey, bKey))
+    .map(([, opener]) => opener)
+}

@@ -1,0 +1,24 @@
+import type {LabelSelector} from '../kube/fields.js'
+import {workloadOf, type WorkloadRef} from '../kube/owners.js'
+import type {Pod} from '../kube/pod.js'
+import {matchesSelector} from '../kube/selectors.js'
+import type {Cluster} from './cluster.js'
+
+export const byNamespace = (pod: Pod): string[] => [pod.namespace]
+
+/** The present pods of a workload, which applying it again would replace. */
+export function ownPods(cluster: Cluster, workload: WorkloadRef & {selector?: LabelSelector}): Pod[] {
+  const {kind, namespace, name, selector} = workload
+  if (kind === 'Pod') return [cluster.pod(namespace, name) ?? []].flat()
+  const isOwn = (pod: Pod) => {
+    const {owner} = pod
+    if (!owner?.name.startsWith(name)) return false
+    if (owner.kind === kind && owner.name === name) return true
+    const inferred = workloadOf(pod)
+    if (inferred.kind === kind && inferred.name === name) return true
+    // Without the hash label, the ReplicaSet's name and the selector must both agree.
+    const isRevision = inferred.kind === 'ReplicaSet' && /^-[^-]+$/.test(owner.name.slice(name.length))
+    return kind === 'Deployment' && isRevision && matchesSelector(pod.labels, selector)
+  }
+  return [...cluster.index(byNamespace).get(namespace)].filter(isOwn)
+}
