@@ -1,0 +1,30 @@
+# All that sysched needs in order to read a cluster. Bind it to yourself or to a CI account:
+#   kubectl create clusterrolebinding sysched-reader --clusterrole sysched-reader --user NAME
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: sysched-reader
+rules:
+  # Required: without one of these, sysched exits 3.
+  - apiGroups: ['']
+    resources: [nodes, pods]
+    verbs: [list]
+  - apiGroups: [security-profiles-operator.x-k8s.io]
+    resources: [seccompprofiles]
+    verbs: [list]
+  # Without one of these, what depends on it goes unjudged, with a warning.
+  - apiGroups: ['']
+    resources: [limitranges, namespaces, persistentvolumeclaims, persistentvolumes]
+    verbs: [list]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [list]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [list]
+  - apiGroups: [security-profiles-operator.x-k8s.io]
+    resources: [profilebindings]
+    verbs: [list]
+  - apiGroups: [expansion.gatekeeper.sh]
+    resources: [expansiontemplate]
+    verbs: [list]

@@ -1,0 +1,50 @@
+import {Command} from '@oclif/core'
+import {EXIT} from '../errors/errors.js'
+import {safeJson, safeReport} from '../render/safe-text.js'
+import type {View} from '../render/view.js'
+import {Terminal, viewOf} from './terminal.js'
+
+const DEFAULT_TOP = 20
+
+export interface Formats<Report> {
+  /** For -o table and -o wide. The report's text has been made safe for a terminal. */
+  table: (report: Report, view: View) => string
+  /** The report with only its first rows, for JSON and YAML under --top. */
+  top?: (report: Report, rows: number) => Report
+  /** Further values of -o. Each gets the report as it is, and must do its own escaping. */
+  others?: Record<string, (report: Report) => string | Promise<string>>
+}
+
+/** The one place that turns reports into output. */
+export abstract class BaseCommand extends Command {
+  protected readonly feedback = new Terminal()
+
+  protected async print<Report>(
+    report: Report,
+    formats: Formats<Report>,
+    {output, top}: {output: string; top?: number},
+  ): Promise<void> {
+    const rows = top === 0 ? Infinity : top
+    const data = rows === undefined || !formats.top ? report : formats.top(report, rows)
+    this.feedback.flushWarnings(output === 'wide')
+    let text: string
+    if (output === 'json') text = safeJson(data)
+    else if (output === 'yaml') text = (await import('../render/yaml.js')).toYaml(data)
+    else if (formats.others?.[output]) text = await formats.others[output](report)
+    else
+      text = `${formats.table(safeReport(report), viewOf(process.stdout, {wide: output === 'wide', top: rows ?? DEFAULT_TOP}))}\n`
+    process.stdout.write(text)
+  }
+
+  /** Sets the exit code to the command's yes or no. */
+  protected answer(yes: boolean): void {
+    process.exitCode = yes ? EXIT.yes : EXIT.no
+  }
+
+  /** oclif's own handler would set exit code 1, which here means "no". */
+  protected override catch(error: Error): Promise<never> {
+    this.feedback.progress(undefined)
+    this.feedback.flushWarnings()
+    return Promise.reject(error)
+  }
+}

@@ -1,0 +1,132 @@
+import {Flags, type Interfaces} from '@oclif/core'
+import {delimiter, join} from 'node:path'
+import {DEFAULT_MEASURE} from '../cluster/measure.js'
+import {parseSelector} from '../kube/selectors.js'
+import type {ClusterOptions, ClusterSource, LiveSource} from '../services/open-cluster.js'
+import type {InputOptions} from '../services/open-inputs.js'
+import {durationFlag, repeatable, usageError, type manifestFlags} from './flags.js'
+
+const cluster = {helpGroup: 'CLUSTER'}
+const measure = {helpGroup: 'MEASURE'}
+
+export const liveFlags = {
+  kubeconfig: Flags.string({...cluster, summary: 'The kubeconfig file to use.', helpValue: 'FILE'}),
+  context: Flags.string({...cluster, summary: 'The kubeconfig context to use.', helpValue: 'NAME'}),
+  as: Flags.string({...cluster, summary: 'A user to impersonate.', helpValue: 'USER'}),
+  'as-group': Flags.string({...cluster, ...repeatable, summary: 'A group to impersonate.', helpValue: 'GROUP'}),
+  'request-timeout': durationFlag({
+    ...cluster,
+    summary: 'How long one request may take, retries included; 0 is no limit.',
+  }),
+}
+
+export const sourceFlags = {
+  ...liveFlags,
+  snapshot: Flags.string({
+    ...cluster,
+    ...repeatable,
+    summary: 'Read the cluster from a snapshot, a kubectl dump or a folder of objects. Also SYSCHED_SNAPSHOT.',
+    helpValue: 'PATH',
+  }),
+  demo: Flags.boolean({...cluster, summary: 'Use the packaged example cluster.'}),
+}
+
+export const measureFlags = {
+  model: Flags.option({options: ['effective', 'plugin'] as const})({
+    ...measure,
+    summary: 'Count what the kernel lets through, or what the SySched plugin would.',
+    default: DEFAULT_MEASURE.model,
+  }),
+  'audit-profiles': Flags.option({options: ['listed', 'open'] as const})({
+    ...measure,
+    summary: 'Count the allow list of a profile that only logs, or all that it permits.',
+    default: DEFAULT_MEASURE.auditProfiles,
+  }),
+  'seccomp-default': Flags.string({
+    ...measure,
+    summary: 'The nodes whose kubelet has seccompDefault on: a label selector, or "all".',
+    helpValue: 'SELECTOR',
+  }),
+  'seccomp-dir': Flags.string({...measure, summary: "A copy of the kubelet's seccomp folder.", helpValue: 'DIR'}),
+  'sandbox-handler': Flags.string({
+    ...measure,
+    ...repeatable,
+    summary: "A RuntimeClass handler that sandboxes its pods, beside gVisor's and Kata's.",
+    helpValue: 'NAME',
+  }),
+  'include-node-agents': Flags.boolean({...measure, summary: 'Count DaemonSet and static pods in ExS.'}),
+  'exclude-namespace': Flags.string({
+    ...measure,
+    ...repeatable,
+    delimiter: ',',
+    summary: "Set a namespace's pods aside from ExS.",
+    helpValue: 'NAME',
+  }),
+  'default-profile': Flags.string({
+    ...measure,
+    summary: 'With --model plugin: the profile of pods that have none.',
+    helpValue: 'NAMESPACE/NAME',
+    default: DEFAULT_MEASURE.defaultProfile,
+  }),
+}
+
+export const clusterFlags = {...sourceFlags, ...measureFlags}
+
+type Parsed<T extends Interfaces.FlagInput> = Omit<Interfaces.InferredFlags<T>, 'json'>
+
+export function liveSource(flags: Parsed<typeof liveFlags>): LiveSource {
+  const {kubeconfig, context, as} = flags
+  return {
+    type: 'live',
+    kubeconfig,
+    context,
+    as,
+    asGroups: flags['as-group'],
+    requestTimeoutMs: flags['request-timeout'],
+  }
+}
+
+/** `root` is the package's folder. */
+export function clusterSource(flags: Parsed<typeof sourceFlags>, root: string): ClusterSource {
+  const live = (['kubeconfig', 'context', 'as', 'as-group'] as const).find((name) => flags[name] !== undefined)
+  const chosen = [live, flags.snapshot && 'snapshot', flags.demo && 'demo'].filter(Boolean)
+  if (chosen.length > 1) {
+    throw usageError(`${chosen.map((name) => `--${name}`).join(' and ')} name different clusters.`, 'Keep one of them.')
+  }
+  if (flags.demo) return {type: 'demo', path: join(root, 'examples', 'cluster')}
+  const paths = flags.snapshot ?? (live ? [] : (process.env.SYSCHED_SNAPSHOT?.split(delimiter).filter(Boolean) ?? []))
+  return paths.length > 0 ? {type: 'files', paths} : liveSource(flags)
+}
+
+export function measureOptions(flags: Parsed<typeof measureFlags>): ClusterOptions['measure'] {
+  const selector = flags['seccomp-default']
+  // An empty selector matches every node, and an unset variable must not make a cluster look safer.
+  if (selector?.trim() === '') throw usageError('--seccomp-default is empty.', 'Give a label selector, or "all".')
+  return {
+    model: flags.model,
+    auditProfiles: flags['audit-profiles'],
+    defaultProfile: flags['default-profile'],
+    sandboxHandlers: flags['sandbox-handler'] ?? [],
+    seccompDefault: selector === undefined ? undefined : selector === 'all' ? [] : parseSelector(selector),
+    seccompDir: flags['seccomp-dir'],
+    includeNodeAgents: flags['include-node-agents'] ?? false,
+    excludeNamespaces: flags['exclude-namespace'] ?? [],
+  }
+}
+
+export function clusterOptions(flags: Parsed<typeof clusterFlags>, root: string): ClusterOptions {
+  return {source: clusterSource(flags, root), measure: measureOptions(flags)}
+}
+
+export function inputOptions(
+  {args, flags}: {args: {manifests?: string[]}; flags: Parsed<typeof clusterFlags & typeof manifestFlags>},
+  root: string,
+): InputOptions {
+  const manifests = [...(args.manifests ?? []), ...(flags.filename ?? [])]
+  if (manifests.length === 0) throw usageError('No manifest is given.', 'Name a file or a folder, or - for stdin.')
+  const cluster = clusterOptions(flags, root)
+  if (manifests.includes('-') && cluster.source.type === 'files' && cluster.source.paths.includes('-')) {
+    throw usageError('Stdin is named for both the manifests and the cluster.', 'Read one of them from a file.')
+  }
+  return {manifests, namespace: flags.namespace, cluster}
+}

@@ -1,0 +1,51 @@
+import {Errors, run, settings} from '@oclif/core'
+import {EXIT, messageOf, UserError} from '../errors/errors.js'
+import {safeText} from '../render/safe-text.js'
+import {wrap} from '../render/view.js'
+import {stderrView} from './terminal.js'
+
+export async function main(entry: string): Promise<void> {
+  // dist/ is all that runs, so oclif need not look for TypeScript.
+  settings.enableAutoTranspile = false
+  process.stdout.on('error', onOutputError)
+  process.stderr.on('error', () => {})
+  process.on('uncaughtException', (error) => process.exit(report(error)))
+  try {
+    await run(process.argv.slice(2), entry)
+  } catch (error) {
+    process.exitCode = report(error)
+  }
+}
+
+/** A reader that has seen enough, such as head, is no failure. The exit code stays that of the answer. */
+function onOutputError(error: NodeJS.ErrnoException): void {
+  if (error.code === 'EPIPE') return
+  printError(`The output could not be written: ${error.message}.`, 'Check the file or device that stdout leads to.')
+  process.exit(EXIT.badInput)
+}
+
+/** Prints the error, and gives its exit code. */
+function report(error: unknown): number {
+  if (error instanceof Errors.ExitError) return error.oclif.exit ?? EXIT.yes
+  if (error instanceof UserError) {
+    printError(error.message, error.remedy)
+    return error.exitCode
+  }
+  if (error instanceof Error && 'oclif' in error) {
+    printError(...error.message.split('\n').filter(Boolean))
+    return EXIT.badInput
+  }
+  const trace = error instanceof Error ? (error.stack?.split('\n').slice(1) ?? []) : []
+  printError(messageOf(error), 'This is a bug in sysched. Please report it with the command and this trace:', ...trace)
+  return EXIT.bug
+}
+
+function printError(...parts: string[]): void {
+  const view = stderrView()
+  const [message = '', ...rest] = parts.map(safeText)
+  const lines = [
+    wrap(`${view.paint.red('Error:')} ${message}`, view, '  ', ''),
+    ...rest.map((part) => wrap(part, view, '  ')),
+  ]
+  process.stderr.write(`${lines.join('\n')}\n`)
+}

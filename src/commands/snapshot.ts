@@ -1,0 +1,28 @@
+import {Args} from '@oclif/core'
+import {BaseCommand} from '../cli/base-command.js'
+import {clusterSource, sourceFlags} from '../cli/cluster-flags.js'
+import {outputFlag} from '../cli/flags.js'
+import {renderSnapshot} from '../render/snapshot.js'
+import {snapshot} from '../services/snapshot.js'
+
+export default class Snapshot extends BaseCommand {
+  static override summary = 'Save the cluster to a file, for offline and CI use.'
+  static override description =
+    'The file gives the same answers as its source, under any measure flags. It holds no env values, commands, images or secrets.'
+  static override usage = 'snapshot FILE [FLAGS]'
+  static override examples = [
+    '<%= config.bin %> snapshot prod.json.gz --context prod',
+    'kubectl get nodes,pods -A -o json | <%= config.bin %> snapshot prod.json --snapshot -',
+  ]
+  static override args = {
+    file: Args.string({description: 'Gzipped if it ends in .gz; - for stdout.', required: true, ignoreStdin: true}),
+  }
+  static override flags = {output: outputFlag(), ...sourceFlags}
+
+  async run(): Promise<void> {
+    const {args, flags} = await this.parse(Snapshot)
+    const report = await snapshot({file: args.file, source: clusterSource(flags, this.config.root)}, this.feedback)
+    if (args.file === '-') this.feedback.flushWarnings()
+    else await this.print(report, {table: renderSnapshot}, flags)
+  }
+}

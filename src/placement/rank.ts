@@ -1,0 +1,70 @@
+import type {Cluster} from '../cluster/cluster.js'
+import type {Outcome} from '../cluster/exposure.js'
+import type {NodeInfo} from '../cluster/node-info.js'
+import type {Warn} from '../errors/warnings.js'
+import {prepareFilters, type Filter, type Rejection} from '../filters/filter.js'
+import {compareText} from '../kube/order.js'
+import type {PodSpec} from '../kube/pod-spec.js'
+import type {Pod} from '../kube/pod.js'
+import type {PodSyscalls} from '../seccomp/effective.js'
+import type {Platform} from '../seccomp/platform.js'
+
+export interface Candidate extends Outcome {
+  node: NodeInfo
+  /** The pod's, on this node. */
+  syscalls: PodSyscalls
+  /** What the model ranks by. */
+  cost: number
+  /** From 0 to 100, relative to the costliest candidate. */
+  score: number
+}
+
+export interface Exclusion extends Rejection {
+  node: NodeInfo
+}
+
+export interface Ranking {
+  /** Best first. */
+  candidates: Candidate[]
+  excluded: Exclusion[]
+}
+
+export function rank(cluster: Cluster, pod: Pod, filters: readonly Filter[], warn: Warn): Ranking {
+  const reject = prepareFilters(filters, pod, cluster, warn)
+  const feasible: NodeInfo[] = []
+  const excluded: Exclusion[] = []
+  for (const node of cluster.nodes()) {
+    const rejection = reject(node)
+    if (rejection) excluded.push({node, ...rejection})
+    else feasible.push(node)
+  }
+  const candidates = scoreNodes(cluster, pod.spec, feasible).sort(betterFirst(cluster))
+  for (const syscalls of new Set(candidates.map(({syscalls}) => syscalls)))
+    syscalls.warnings.forEach((one) => warn(one))
+  return {candidates, excluded}
+}
+
+/** Scores a pod on each of the nodes, in their order. It changes nothing. */
+export function scoreNodes(cluster: Cluster, spec: PodSpec, nodes: readonly NodeInfo[]): Candidate[] {
+  const isPlugin = cluster.measure.options.model === 'plugin'
+  const byPlatform = new Map<Platform, PodSyscalls>()
+  let largest = 0
+  const candidates = nodes.map((node): Candidate => {
+    let syscalls = node.scored ? byPlatform.get(node.platform) : node.syscallsOf(spec)
+    if (!syscalls) byPlatform.set(node.platform, (syscalls = node.syscallsOf(spec)))
+    const {exs, addedExs, podExs, newSyscalls} = node.exposure.outcomeWith(syscalls.set)
+    // The plugin gives a pod without syscalls the same score everywhere.
+    const cost = isPlugin ? (syscalls.set.size === 0 ? 0 : exs) : addedExs
+    largest = Math.max(largest, cost)
+    return {node, syscalls, exs, addedExs, podExs, newSyscalls, cost, score: 100}
+  })
+  if (largest > 0)
+    for (const candidate of candidates) candidate.score = 100 - Math.floor((100 * candidate.cost) / largest)
+  return candidates
+}
+
+export function betterFirst(cluster: Cluster): (a: Candidate, b: Candidate) => number {
+  const isPlugin = cluster.measure.options.model === 'plugin'
+  return (a, b) =>
+    a.cost - b.cost || (isPlugin ? 0 : a.newSyscalls - b.newSyscalls) || compareText(a.node.name, b.node.name)
+}

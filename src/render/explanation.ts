@@ -1,0 +1,70 @@
+import type {Explanation, ScoredWorkload} from '../reports/score.js'
+import {table} from './table.js'
+import {blocks, lines, wrap, type View} from './view.js'
+import {plural, someOf, workloadName} from './words.js'
+
+const MOST_NAMES = 40
+
+export function syscallList(names: readonly string[], view: View): string {
+  if (names.length === 0) return ''
+  const isCut = !view.wide && names.length > MOST_NAMES + 1
+  return wrap(isCut ? `${someOf(names, MOST_NAMES)} (-o wide lists all)` : names.join(', '), view, '  ')
+}
+
+export function renderExplanation(workload: ScoredWorkload, explanation: Explanation, view: View): string {
+  const {node, containers, pluginProfiles, opens, exposedTo, neighbours} = explanation
+  const {bold} = view.paint
+  const exposing = neighbours.filter(({exposes}) => exposes.length > 0)
+  return blocks(
+    verdict(workload, explanation, view),
+    containers.length > 0 &&
+      lines(
+        bold('Containers'),
+        ...containers.map(({name, role, source, syscalls}) =>
+          wrap(
+            `${name}${role === 'container' ? '' : ` (${role})`}: ${plural(syscalls, 'syscall')}; ${source}`,
+            view,
+            '    ',
+            '  ',
+          ),
+        ),
+        pluginProfiles &&
+          wrap(`The plugin counts instead: ${pluginProfiles.join(', ') || 'no profile'}`, view, '    ', '  '),
+      ),
+    lines(bold(`It would newly open ${plural(opens.length, 'syscall')} on ${node}`), syscallList(opens, view)),
+    lines(
+      bold(`It would be exposed to ${plural(exposedTo.length, 'syscall')} that it does not need`),
+      syscallList(exposedTo, view),
+    ),
+    exposing.length > 0 &&
+      table(
+        exposing,
+        [
+          {header: 'THROUGH', cell: workloadName},
+          {header: 'PODS', cell: ({pods}) => pods.length, show: 'spare'},
+          {header: 'SYSCALLS', cell: ({exposes}) => exposes.length},
+          {header: 'ALONE', cell: ({alone}) => alone.length},
+          {
+            header: 'SUCH AS',
+            show: 'spare',
+            cell: ({unconfined, alone, exposes}) => (unconfined ? '(unconfined)' : (alone[0] ?? exposes[0]!)),
+          },
+          {header: 'POD NAMES', cell: ({pods}) => pods.join(','), show: 'wide'},
+        ],
+        view,
+      ),
+  )
+}
+
+function verdict({nodes}: ScoredWorkload, {node, rejections}: Explanation, view: View): string {
+  const place = nodes.findIndex(({name}) => name === node)
+  const row = nodes[place]
+  if (!row) {
+    return lines(
+      view.paint.red(`It does not fit on ${node}:`),
+      ...rejections.map(({filter, reason}) => wrap(`${filter}: ${reason}`, view, '    ', '  ')),
+    )
+  }
+  const text = `${node} ranks ${place + 1} of ${nodes.length}, with a score of ${row.score}. Its ExS would rise by ${row.addedExs} to ${row.exs}: ${row.podExs} for this pod, and the rest for its ${plural(row.pods, 'neighbour')}.`
+  return wrap(text, view)
+}

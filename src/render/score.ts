@@ -1,0 +1,61 @@
+import type {RankedNode, ScoredWorkload, ScoreReport} from '../reports/score.js'
+import {renderExclusions} from './exclusions.js'
+import {renderExplanation} from './explanation.js'
+import {table, type Column} from './table.js'
+import {blocks, lines, wrap, type View} from './view.js'
+import {describeSetAside, plural, workloadName} from './words.js'
+
+export function renderScore({workloads, model, setAside}: ScoreReport, view: View): string {
+  return blocks(
+    ...workloads.map((workload) => renderWorkload(workload, model, view)),
+    lines(...describeSetAside(setAside).map((text) => view.paint.dim(wrap(text, view)))),
+  )
+}
+
+function renderWorkload(workload: ScoredWorkload, model: ScoreReport['model'], view: View): string {
+  const {nodes, excluded, explanation} = workload
+  const title = wrap(`${view.paint.bold(workloadName(workload))} (${facts(workload)})`, view)
+  if (explanation) return lines(title, renderExplanation(workload, explanation, view))
+  return lines(
+    title,
+    nodes.length > 0 && table(nodes, columns(view), view),
+    renderExclusions(excluded, nodes.length, view),
+    wrap(advice(workload, model, view), view),
+  )
+}
+
+function facts({replicas, replaces, containers}: ScoredWorkload): string {
+  const seccomp = new Set(containers.map(({seccomp}) => seccomp))
+  const replacing = replaces > 0 ? `, in place of ${replaces} running` : ''
+  return `${plural(replicas, 'replica')}${replacing}; seccomp: ${[...seccomp].join(', ')}`
+}
+
+function columns({paint}: View): Column<RankedNode>[] {
+  const tint = (score: number) => (score >= 67 ? paint.green : score >= 34 ? paint.yellow : paint.red)
+  return [
+    {header: 'NODE', cell: ({name}) => name},
+    {header: 'SCORE', cell: ({score}) => tint(score)(score), align: 'right'},
+    {header: 'ADDED-EXS', cell: ({addedExs}) => addedExs},
+    {header: 'EXS', cell: ({exs}) => exs},
+    {header: 'POD-EXS', cell: ({podExs}) => podExs, show: 'spare'},
+    {header: 'SYSCALLS', cell: ({syscalls}) => syscalls},
+    {header: 'NEW', cell: ({newSyscalls}) => newSyscalls, show: 'spare'},
+    {header: 'POD-SYSCALLS', cell: ({podSyscalls}) => podSyscalls, show: 'wide'},
+    {header: 'PODS', cell: ({pods}) => pods, show: 'spare'},
+  ]
+}
+
+function advice({kind, nodes}: ScoredWorkload, model: ScoreReport['model'], {paint}: View): string {
+  const [best] = nodes
+  if (!best) return paint.red('It fits on no node.')
+  if (kind === 'DaemonSet') {
+    const added = nodes.reduce((sum, {addedExs}) => sum + addedExs, 0)
+    return `It would run on ${plural(nodes.length, 'node')} and, counted as a tenant, add ${added} ExS in all.`
+  }
+  const cost = model === 'plugin' ? 'exs' : 'addedExs'
+  const ties = nodes.filter((node) => node[cost] === best[cost]).length - 1
+  const lead = `Best: ${paint.bold(best.name)}${ties > 0 ? ` (tied with ${ties} more)` : ''}`
+  if (best.pods === 0) return `${lead}, where it has no neighbour.`
+  const why = model === 'plugin' ? `leaves ${best.exs} ExS` : `adds ${best.addedExs} ExS`
+  return `${lead} ${why}: exposed to ${plural(best.podExs, 'syscall')}, opens ${best.newSyscalls} to ${plural(best.pods, 'pod')}.`
+}

@@ -1,0 +1,89 @@
+import Table from 'cli-table3'
+import stringWidth from 'string-width'
+import {lines, type View} from './view.js'
+
+export interface Column<Row> {
+  header: string
+  /** Numbers are aligned to the right. */
+  cell: (row: Row) => string | number
+  align?: 'left' | 'right'
+  /** `wide` shows it only with -o wide; `spare` drops it, last first, when the terminal is narrow. */
+  show?: 'wide' | 'spare'
+}
+
+interface Laid {
+  cells: string[]
+  width: number
+  align: 'left' | 'right'
+  spare: boolean
+}
+
+const GAP = '  '
+const BORDERS = [
+  'top',
+  'top-mid',
+  'top-left',
+  'top-right',
+  'bottom',
+  'bottom-mid',
+  'bottom-left',
+  'bottom-right',
+  'left',
+  'left-mid',
+  'mid',
+  'mid-mid',
+  'right',
+  'right-mid',
+]
+
+/** cli-table3's time grows with the square of the rows, so longer tables are padded directly, to the same look. */
+const MOST_ROWS_FOR_LIBRARY = 100
+
+/** A table in kubectl's style, of the first `view.top` rows. It says how many more there are. */
+export function table<Row>(rows: readonly Row[], columns: readonly Column<Row>[], view: View): string {
+  const shown = rows.slice(0, view.top)
+  const laid = columns
+    .filter(({show}) => show !== 'wide' || view.wide)
+    .map(({header, cell, align, show}): Laid => {
+      const values = shown.map(cell)
+      const cells = [view.paint.bold(header), ...values.map(String)]
+      const width = cells.reduce((widest, text) => Math.max(widest, widthOf(text)), 0)
+      const isNumeric = values.some((value) => typeof value === 'number')
+      return {cells, width, align: align ?? (isNumeric ? 'right' : 'left'), spare: show === 'spare'}
+    })
+  const isTooWide = () => laid.reduce((sum, {width}) => sum + width + GAP.length, -GAP.length) > view.width
+  while (view.fit && !view.wide && isTooWide() && laid.some(({spare}) => spare)) {
+    laid.splice(
+      laid.findLastIndex(({spare}) => spare),
+      1,
+    )
+  }
+  const body = shown.length > MOST_ROWS_FOR_LIBRARY ? padded(laid) : drawn(laid)
+  const hidden = rows.length - shown.length
+  return lines(
+    ...body.map((line) => line.trimEnd()),
+    hidden > 0 && view.paint.dim(`... and ${hidden} more. --top 0 shows all.`),
+  )
+}
+
+function drawn(columns: Laid[]): string[] {
+  const drawing = new Table({
+    chars: {...Object.fromEntries(BORDERS.map((part) => [part, ''])), middle: GAP},
+    style: {'padding-left': 0, 'padding-right': 0, head: [], border: []},
+    colAligns: columns.map(({align}) => align),
+  })
+  drawing.push(...columns[0]!.cells.map((_, row) => columns.map(({cells}) => cells[row])))
+  return drawing.toString().split('\n')
+}
+
+function padded(columns: Laid[]): string[] {
+  const pad = (text: string, {width, align}: Laid) => {
+    const space = ' '.repeat(width - widthOf(text))
+    return align === 'right' ? space + text : text + space
+  }
+  return columns[0]!.cells.map((_, row) => columns.map((column) => pad(column.cells[row]!, column)).join(GAP))
+}
+
+function widthOf(text: string): number {
+  return /^[ -~█░]*$/.test(text) ? text.length : stringWidth(text)
+}

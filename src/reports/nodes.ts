@@ -1,0 +1,54 @@
+import * as z from 'zod'
+import {count, model, names, setAside, warnings, workloadRef} from './common.js'
+
+export const nodeRow = z.object({
+  name: z.string(),
+  pods: count.describe('The pods that enter ExS.'),
+  agents: count,
+  unconfined: count.describe('The pods in ExS that can make every syscall.'),
+  syscalls: count.describe("The size of the node's union."),
+  implemented: count.describe("The syscalls that the node's architecture has."),
+  exs: z.number(),
+  scored: z.boolean().describe('False for a node without seccomp, whose numbers are 0.'),
+  os: z.string(),
+  architecture: z.string(),
+  runtime: z.string(),
+})
+export type NodeRow = z.infer<typeof nodeRow>
+
+const opener = workloadRef.extend({
+  unconfined: z.boolean(),
+  syscalls: count.describe('The syscalls that it alone opens to a neighbour, on any node.'),
+  exs: z.number().describe("The part of its neighbours' ExS that those make up."),
+  neighbours: count,
+  nodes: count,
+})
+export type Opener = z.infer<typeof opener>
+
+const nodeDetail = z.object({
+  syscalls: names,
+  pods: z.array(
+    z.object({
+      namespace: z.string(),
+      name: z.string(),
+      setAside: z.boolean(),
+      confinement: names.describe('Of its containers, without repeats.'),
+      syscalls: count,
+      exs: z.number().describe('0 for a pod that is set aside.'),
+    }),
+  ),
+  alone: z.array(workloadRef.extend({syscalls: names})).describe('What each workload alone opens here.'),
+})
+export type NodeDetail = z.infer<typeof nodeDetail>
+
+export const nodesReport = z.object({
+  model,
+  exs: z.number().describe('Summed over the selected nodes.'),
+  cluster: z.object({exs: z.number(), nodes: count}).describe('The whole cluster, whatever is selected.'),
+  nodes: z.array(nodeRow),
+  confineFirst: z.array(opener).describe('Worst first.'),
+  detail: nodeDetail.optional().describe("With a node's name."),
+  setAside,
+  warnings,
+})
+export type NodesReport = z.infer<typeof nodesReport>

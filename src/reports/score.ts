@@ -1,0 +1,51 @@
+import * as z from 'zod'
+import {count, model, names, setAside, warnings, workloadRef} from './common.js'
+
+const rankedNode = z.object({
+  name: z.string(),
+  score: count.describe('From 0 to 100, relative to the costliest node that fits.'),
+  addedExs: z.number().describe("The rise in the node's ExS, with one replica placed."),
+  exs: z.number().describe("The node's ExS, with one replica placed."),
+  podExs: z.number().describe("That replica's own ExS."),
+  syscalls: count.describe("The size of the node's union now."),
+  podSyscalls: count.describe("The size of the pod's set on this node."),
+  newSyscalls: count.describe('What the pod adds to the union.'),
+  pods: count.describe("The node's pods that enter ExS, before the incoming one."),
+})
+export type RankedNode = z.infer<typeof rankedNode>
+
+const excludedNode = z.object({name: z.string(), filter: z.string(), reason: z.string()})
+export type ExcludedNode = z.infer<typeof excludedNode>
+
+const explanation = z.object({
+  node: z.string(),
+  rejections: z.array(excludedNode.omit({name: true})).describe('Every filter that excludes the node.'),
+  containers: z.array(z.object({name: z.string(), role: z.string(), source: z.string(), syscalls: count})),
+  pluginProfiles: names.optional().describe("With --model plugin: the profiles that make up the pod's set."),
+  opens: names.describe('The syscalls that the pod would newly open on the node.'),
+  exposedTo: names.describe('The syscalls that neighbours open and the pod does not need.'),
+  neighbours: z.array(
+    workloadRef.extend({
+      pods: names,
+      unconfined: z.boolean(),
+      exposes: names.describe('Its part of exposedTo.'),
+      alone: names.describe('The part of that which no other neighbour opens.'),
+    }),
+  ),
+})
+export type Explanation = z.infer<typeof explanation>
+
+const scoredWorkload = workloadRef.extend({
+  replicas: count,
+  replaces: count.describe('Its present pods, which were taken off first.'),
+  containers: z.array(
+    z.object({name: z.string(), seccomp: z.enum(['privileged', 'Unconfined', 'RuntimeDefault', 'Localhost', 'unset'])}),
+  ),
+  nodes: z.array(rankedNode).describe('Best first.'),
+  excluded: z.array(excludedNode),
+  explanation: explanation.optional().describe('With --node.'),
+})
+export type ScoredWorkload = z.infer<typeof scoredWorkload>
+
+export const scoreReport = z.object({model, workloads: z.array(scoredWorkload), setAside, warnings})
+export type ScoreReport = z.infer<typeof scoreReport>

@@ -1,0 +1,29 @@
+import type {Cluster} from '../cluster/cluster.js'
+import type {NodeInfo} from '../cluster/node-info.js'
+import {tenantsOf} from '../cluster/openers.js'
+import {prepareFilters, type Filter} from '../filters/filter.js'
+import type {Pod} from '../kube/pod.js'
+import type {Explanation} from '../reports/score.js'
+
+/** Why one node scores as it does for a pod, or why the pod does not fit there. */
+export function explainNode(cluster: Cluster, pod: Pod, node: NodeInfo, filters: readonly Filter[]): Explanation {
+  const {space} = cluster.measure
+  const {set, containers, pluginProfiles} = node.syscallsOf(pod.spec)
+  const {union} = node.exposure
+  const neighbours = tenantsOf(node, space).map((tenant) => ({
+    ...tenant.workload,
+    pods: tenant.pods.map(({name}) => name).sort(),
+    unconfined: tenant.unconfined,
+    exposes: space.names(space.difference(tenant.set, set)),
+    alone: space.names(space.difference(tenant.alone, set)),
+  }))
+  return {
+    node: node.name,
+    rejections: filters.flatMap((filter) => prepareFilters([filter], pod, cluster, () => {})(node) ?? []),
+    containers: containers.map(({name, role, source, set}) => ({name, role, source, syscalls: set.size})),
+    pluginProfiles,
+    opens: space.names(space.difference(set, union)),
+    exposedTo: space.names(space.difference(union, set)),
+    neighbours: neighbours.sort((a, b) => b.exposes.length - a.exposes.length),
+  }
+}

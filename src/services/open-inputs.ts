@@ -1,0 +1,55 @@
+import type {Cluster} from '../cluster/cluster.js'
+import {ownPods} from '../cluster/own-pods.js'
+import {InputError} from '../errors/errors.js'
+import {readManifests} from '../files/manifests.js'
+import type {Pod} from '../kube/pod.js'
+import {describeRaw} from '../kube/raw.js'
+import {expandWorkloads} from '../workloads/expand.js'
+import type {Manifest, Workload} from '../workloads/workload.js'
+import type {Feedback} from './feedback.js'
+import {applyManifestObjects, type ObjectChange} from './manifest-objects.js'
+import {openCluster, type ClusterOptions, type OpenCluster} from './open-cluster.js'
+
+export interface InputOptions {
+  manifests: string[]
+  /** For manifests that name none. Without it, the context's. */
+  namespace?: string
+  cluster: ClusterOptions
+}
+
+export interface Inputs extends OpenCluster {
+  manifests: Manifest[]
+  namespace: string
+  /** Already made in `cluster`. */
+  changes: ObjectChange[]
+  workloads: Workload[]
+}
+
+/** Reads the manifests and the cluster that they are meant for. */
+export async function openInputs(options: InputOptions, feedback: Feedback): Promise<Inputs> {
+  const warn = feedback.warnings.add
+  const manifests = await readManifests(options.manifests, warn)
+  // A slip in a manifest should not have to wait for a large cluster.
+  expandWorkloads(manifests, 'default', () => {})
+  const opened = await openCluster(options.cluster, feedback)
+  const namespace = options.namespace || opened.connection?.client.namespace || 'default'
+  const changes = applyManifestObjects(opened.cluster, manifests, namespace)
+  return {...opened, manifests, namespace, changes, workloads: expandWorkloads(manifests, namespace, warn)}
+}
+
+export function requireWorkloads({workloads, manifests}: Inputs): void {
+  if (workloads.length > 0) return
+  const found = manifests.slice(0, 5).map(({value}) => describeRaw(value))
+  throw new InputError(
+    `The input holds no workload, only ${found.join(', ')}${manifests.length > 5 ? ' and more' : ''}.`,
+    {
+      code: 'NoWorkloads',
+      remedy: 'Pass a Pod, or an object that makes pods, such as a Deployment.',
+    },
+  )
+}
+
+/** The running pods that applying the workload would replace. */
+export function replacedPods(cluster: Cluster, workload: Workload): Pod[] {
+  return workload.generated ? [] : ownPods(cluster, workload)
+}

@@ -1,0 +1,28 @@
+import {InputError, type Location} from '../../errors/errors.js'
+import {FieldError} from '../../errors/field-error.js'
+import type {Warn} from '../../errors/warnings.js'
+import type {Kind, KubeObject} from '../../kube/kinds.js'
+import type {Projector} from '../../kube/project.js'
+import {describeRaw, type Raw} from '../../kube/raw.js'
+
+/** A tenant may be able to store a bad one of these. Pods that need a skipped profile count as unconfined. */
+const SKIPPABLE: Kind[] = ['SeccompProfile', 'ProfileBinding', 'ExpansionTemplate', 'PodDisruptionBudget']
+
+/** Projects an object of a cluster. A bad node or pod is an error, as the cluster would be smaller without it. */
+export function projectStored(
+  projector: Projector,
+  kind: Kind,
+  raw: Raw,
+  skip: Warn,
+  location?: Location,
+): KubeObject | undefined {
+  try {
+    return projector.project(kind, raw)
+  } catch (error) {
+    if (!(error instanceof FieldError)) throw error
+    const message = `${describeRaw(raw)}: ${error.message}`
+    if (!SKIPPABLE.includes(kind)) throw new InputError(message, {code: error.code, remedy: error.remedy, location})
+    skip({code: 'InvalidObject', message: `${message} The object is left out.`})
+    return undefined
+  }
+}
