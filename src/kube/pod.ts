@@ -25,6 +25,8 @@ export interface Pod {
   readonly static?: boolean
   /** It has the node affinity by which the DaemonSet controller ties a pod to its node. */
   readonly pinned?: boolean
+  /** For a manifest's pod: it already carries what admission gives it. */
+  readonly admitted?: boolean
 }
 
 export function isNodeAgent(pod: Pod): boolean {

@@ -1,3 +1,4 @@
+import {posix} from 'node:path'
 import * as z from 'zod'
 import {flag, labels, objectMeta, text, texts} from './fields.js'
 
@@ -56,3 +57,12 @@ export const seccompProfile = z
     status,
   }))
 export type SeccompProfile = z.infer<typeof seccompProfile>
+
+/** The path by which pods name a profile of the Security Profiles Operator. */
+export function localhostPathOf({metadata, status}: SeccompProfile): string {
+  return status?.localhostProfile || posix.join('operator', metadata.namespace ?? '', fileNameOf(metadata.name))
+}
+
+export function fileNameOf(name: string): string {
+  return name.endsWith('.json') ? name : `${name}.json`
+}

@@ -4,21 +4,12 @@ import {FieldError} from '../errors/field-error.js'
 import {decode} from '../kube/decode.js'
 import type {ObjectLookup} from '../kube/kinds.js'
 import {isMap} from '../kube/raw.js'
-import type {SeccompProfile} from '../kube/seccomp-profile.js'
+import {fileNameOf, localhostPathOf, type SeccompProfile} from '../kube/seccomp-profile.js'
 import {profile, type ResolvedProfile} from './profile.js'
 import {lineageOf, renderSpoProfile} from './spo-profile.js'
 
 /** The files of a copy of the kubelet's seccomp folder, by relative path. */
 export type SeccompFiles = ReadonlyMap<string, {json: unknown} | {problem: string}>
-
-/** The path by which pods name a profile of the Security Profiles Operator. */
-export function localhostPathOf({metadata, status}: SeccompProfile): string {
-  return status?.localhostProfile || posix.join('operator', metadata.namespace ?? '', fileNameOf(metadata.name))
-}
-
-function fileNameOf(name: string): string {
-  return name.endsWith('.json') ? name : `${name}.json`
-}
 
 /** Finds what a `localhostProfile` path stands for. While its sources stay the same, so does the answer's identity. */
 export class ProfileFinder {

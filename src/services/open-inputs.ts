@@ -4,6 +4,7 @@ import {InputError} from '../errors/errors.js'
 import {readManifests} from '../files/manifests.js'
 import type {Pod} from '../kube/pod.js'
 import {describeRaw} from '../kube/raw.js'
+import {admit} from '../workloads/admission/admit.js'
 import {expandWorkloads} from '../workloads/expand.js'
 import type {Manifest, Workload} from '../workloads/workload.js'
 import type {Feedback} from './feedback.js'
@@ -15,6 +16,8 @@ export interface InputOptions {
   /** For manifests that name none. Without it, the context's. */
   namespace?: string
   cluster: ClusterOptions
+  /** Has the API server admit the pods, in place of our own steps. */
+  dryRun?: 'server'
 }
 
 export interface Inputs extends OpenCluster {
@@ -34,7 +37,11 @@ export async function openInputs(options: InputOptions, feedback: Feedback): Pro
   const opened = await openCluster(options.cluster, feedback)
   const namespace = options.namespace || opened.connection?.client.namespace || 'default'
   const changes = applyManifestObjects(opened.cluster, manifests, namespace)
-  return {...opened, manifests, namespace, changes, workloads: expandWorkloads(manifests, namespace, warn)}
+  const workloads = expandWorkloads(manifests, namespace, warn).map((workload) => {
+    const {pod, ...admission} = admit(workload.pod, opened.cluster, warn)
+    return {...workload, pod, admission}
+  })
+  return {...opened, manifests, namespace, changes, workloads}
 }
 
 export function requireWorkloads({workloads, manifests}: Inputs): void {

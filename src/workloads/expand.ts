@@ -1,3 +1,4 @@
+import {createHash} from 'node:crypto'
 import * as z from 'zod'
 import {formatLocation} from '../errors/errors.js'
 import {FieldError, formatPath, formatValue, type FieldPath} from '../errors/field-error.js'
@@ -6,6 +7,7 @@ import type {Warn} from '../errors/warnings.js'
 import {decode, refuseUnrendered} from '../kube/decode.js'
 import {count, labels, labelSelector, text} from '../kube/fields.js'
 import {apiVersionOf, describeRaw, isMap, typeOf, valueAt, type Raw} from '../kube/raw.js'
+import {controlled, CONTROLLERS, type Controller} from './controllers.js'
 import {checkPodKeys} from './key-checks.js'
 import {readPod} from './read-pod.js'
 import {reading, type Manifest, type Workload} from './workload.js'
@@ -97,7 +99,15 @@ function readWorkload(manifest: Manifest, source: PodSource, defaultNamespace: s
     }
   }
   const {kind} = source
+  const revision = `a${createHash('sha256').update(`${kind}/${namespace}/${name}`).digest('hex').slice(0, 9)}`
+  const pod = {kind: 'Pod' as const, namespace, name, ...at(source.template, readPod)}
+  const marks = (CONTROLLERS as Record<string, Controller>)[kind]?.(name, revision) ?? {owner: {kind, name}}
   return {
+    apiVersion: apiVersionOf(source),
+    labels: at(['metadata', 'labels'], (found) => decode(labels.optional(), found)) ?? {},
+    revision,
+    stateful: kind === 'StatefulSet' ? {firstOrdinal: 0, claimTemplates: []} : undefined,
+    admission: {steps: []},
     kind,
     namespace,
     name,
@@ -110,7 +120,7 @@ function readWorkload(manifest: Manifest, source: PodSource, defaultNamespace: s
         ? {matchLabels: decode(labels.optional(), found)}
         : decode(labelSelector.optional(), found),
     ),
-    pod: {kind: 'Pod', namespace, name, ...at(source.template, readPod)},
+    pod: kind === 'Pod' ? pod : controlled(pod, marks),
   }
 }
 

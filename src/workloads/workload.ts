@@ -1,9 +1,10 @@
 import {locating, type FieldPath} from '../errors/field-error.js'
 import type {Location} from '../errors/errors.js'
-import type {LabelSelector} from '../kube/fields.js'
+import type {Labels, LabelSelector} from '../kube/fields.js'
 import type {WorkloadRef} from '../kube/owners.js'
 import type {Pod} from '../kube/pod.js'
 import {describeRaw, type Raw} from '../kube/raw.js'
+import type {Admission} from './admission/admit.js'
 
 /** An object from a user's file. */
 export interface Manifest {
@@ -13,14 +14,24 @@ export interface Manifest {
 
 /** Something that makes pods. With only a `generateName`, that prefix is its name. */
 export interface Workload extends WorkloadRef {
+  apiVersion: string
+  /** The object's own, not its pods'. */
+  labels: Labels
+  /** For a Rollout with a `workloadRef` to one of the inputs, that input. */
   manifest: Manifest
-  /** Where the pod's `metadata` and `spec` are in the manifest. */
-  templatePath: FieldPath
+  /** Where the pod's `metadata` and `spec` are in the manifest; undefined if they came from the cluster. */
+  templatePath?: FieldPath
   /** It has no name of its own, so it replaces nothing. */
   generated: boolean
   replicas: number
   selector?: LabelSelector
+  /** Stands for the hash of its template. No running pod has it. */
+  revision: string
+  /** Only for a StatefulSet. */
+  stateful?: {firstOrdinal: number; claimTemplates: string[]}
+  /** With what its controller adds and, after `openInputs`, as admitted. `replicaOf` gives each replica's. */
   pod: Pod
+  admission: Omit<Admission, 'pod'>
 }
 
 /** Runs `read`, and reports a bad field at its file and line. */

@@ -1,0 +1,126 @@
+import type {ObjectLookup, ObjectOf} from '../../kube/kinds.js'
+import type {Container, PodSpec, SeccompProfileRef} from '../../kube/pod-spec.js'
+import type {Pod} from '../../kube/pod.js'
+import {typeOf} from '../../kube/raw.js'
+import {localhostPathOf} from '../../kube/seccomp-profile.js'
+import {labelValue, matchesSelector} from '../../kube/selectors.js'
+import {admittedContainers, type Step, type StepContext} from './step.js'
+
+const ENABLING_LABEL = 'spo.x-k8s.io/enable-binding'
+
+interface Binding {
+  title: string
+  image: string
+  path: string
+  /** As the operator does from 1.0. */
+  overwrites: boolean
+}
+
+/** The binding that each container gets, or the pod's spec itself. */
+type Assignments = Map<Container | PodSpec, Binding>
+
+export const profileBinding: Step = {
+  name: 'ProfileBinding',
+  apply(pod, context) {
+    if (pod.admitted) return
+    const enabled = isEnabled(pod.namespace, context.objects)
+    if (enabled !== false) warnIfUnread(pod, enabled, context)
+    const assignments = assign(pod.spec, bindingsFor(pod, context), context)
+    for (const [holder, binding] of assignments) {
+      if (enabled) {
+        setProfile(holder, {type: 'Localhost', localhostProfile: binding.path})
+        context.changed(`${binding.title} gives ${describeHolder(holder)} the profile ${binding.path}`)
+      } else if (enabled === false) {
+        const message = `${binding.title} has no effect: namespace ${pod.namespace} lacks the label ${ENABLING_LABEL}.`
+        context.warn({code: 'BindingNotEnabled', message})
+      } else {
+        assumeWorst(pod.spec, holder, binding, context)
+      }
+    }
+  },
+}
+
+/** Undefined if the namespace's labels are unknown. */
+function isEnabled(namespace: string, objects: ObjectLookup): boolean | undefined {
+  if (labelValue(objects.get('Namespace', namespace)?.metadata.labels, ENABLING_LABEL) !== undefined) return true
+  return objects.whyUnread('Namespace') ? undefined : false
+}
+
+function warnIfUnread({namespace, spec}: Pod, enabled: true | undefined, {objects, warn}: StepContext): void {
+  const unread = objects.whyUnread('ProfileBinding')
+  const lacksProfile = admittedContainers(spec).some((container) => !profileOf(container) && !profileOf(spec))
+  if (!unread || !(enabled || (lacksProfile && objects.list('SeccompProfile').length > 0))) return
+  const message = `A ProfileBinding of namespace ${namespace} could set a pod's profile, but ${unread}. Pods are judged without the cluster's bindings.`
+  warn({code: 'UnjudgedBinding', message})
+}
+
+function bindingsFor({namespace, labels, spec}: Pod, context: StepContext): Binding[] {
+  const images = new Set(['*', ...admittedContainers(spec).map(({image}) => image)])
+  return context.objects
+    .list('ProfileBinding')
+    .filter(({metadata, spec}) => metadata.namespace === namespace && spec.profileRef.kind === 'SeccompProfile')
+    .filter(({spec}) => images.has(spec.image) && matchesSelector(labels, spec.podSelector ?? {}))
+    .flatMap((binding) => resolve(binding, context) ?? [])
+}
+
+function resolve(binding: ObjectOf<'ProfileBinding'>, {objects, warn}: StepContext): Binding | undefined {
+  const {metadata, spec} = binding
+  const {name} = spec.profileRef
+  const title = `ProfileBinding ${metadata.namespace}/${metadata.name}`
+  const profile = objects.get('SeccompProfile', name, metadata.namespace) ?? objects.get('SeccompProfile', name)
+  if (!profile) {
+    const why = objects.whyUnread('SeccompProfile') ?? 'it does not exist'
+    warn({code: 'UnresolvedBinding', message: `${title} is skipped: it names SeccompProfile "${name}", but ${why}.`})
+    return undefined
+  }
+  // 1.0 still serves the old API, but only 1.0 has v1.
+  const overwrites = [binding, profile].some((one) => typeOf(one).version === 'v1')
+  return {title, image: spec.image, path: localhostPathOf(profile), overwrites}
+}
+
+function assign(spec: PodSpec, bindings: readonly Binding[], {warn}: StepContext): Assignments {
+  const assignments: Assignments = new Map()
+  // Before 1.0, the last container tried decides alone whether the webhook answers with its changes.
+  let countsAsChanged = false
+  for (const binding of bindings) {
+    for (const container of admittedContainers(spec).filter(({image}) => image === binding.image)) {
+      countsAsChanged = binding.overwrites || !(profileOf(container) ?? assignments.has(container))
+      if (countsAsChanged) assignments.set(container, binding)
+    }
+  }
+  if (countsAsChanged) return assignments
+  const wildcard = bindings.findLast(({image}) => image === '*')
+  if (wildcard && !profileOf(spec)) return assignments.set(spec, wildcard)
+  for (const [holder, {title}] of assignments) {
+    const message = `${title} is not counted for ${describeHolder(holder)}: before 1.0, the operator can lose its changes when the last container that it tries already has a profile.`
+    warn({code: 'LostBinding', message})
+  }
+  return new Map()
+}
+
+/** Where either of two profiles may be in force, only "no profile" is sure to cover both. */
+function assumeWorst(spec: PodSpec, holder: Container | PodSpec, binding: Binding, context: StepContext): void {
+  const own = profileOf(holder) ?? profileOf(spec)
+  if (own?.localhostProfile === binding.path) return
+  const subject = describeHolder(holder)
+  const isContested = own !== undefined && own.type !== 'Unconfined'
+  if (isContested) {
+    setProfile(holder, {type: 'Unconfined'})
+    context.changed(`${subject} counts as Unconfined, as ${binding.title} may or may not replace its profile`)
+  }
+  const outcome = isContested ? `Either profile may hold, so ${subject} counts as Unconfined.` : 'It is not applied.'
+  const message = `${binding.title} works only if its namespace has the label ${ENABLING_LABEL}, but ${context.objects.whyUnread('Namespace')}. ${outcome}`
+  context.warn({code: 'UnjudgedBinding', message})
+}
+
+function profileOf({securityContext}: Container | PodSpec): SeccompProfileRef | undefined {
+  return securityContext?.seccompProfile
+}
+
+function setProfile(holder: Container | PodSpec, seccompProfile: SeccompProfileRef): void {
+  holder.securityContext = {...holder.securityContext, seccompProfile}
+}
+
+function describeHolder(holder: Container | PodSpec): string {
+  return 'containers' in holder ? 'the pod' : `container ${holder.name}`
+}
