@@ -5,13 +5,14 @@ import {isNodeAgent, type Pod} from '../kube/pod.js'
 import {meetsAll, type Requirement} from '../kube/selectors.js'
 import {platformOf, type Platform} from '../seccomp/platform.js'
 import {Resolver, type SeccompOptions} from '../seccomp/resolver.js'
-import {SyscallSpace} from '../syscalls/space.js'
+import {SyscallSpace, type WeightOf} from '../syscalls/space.js'
 
 export interface MeasureOptions extends SeccompOptions {
   /** Selects the nodes whose kubelet has seccompDefault on. An empty list selects all. */
   seccompDefault?: readonly Requirement[]
   includeNodeAgents: boolean
   excludeNamespaces: readonly string[]
+  weightOf?: WeightOf
 }
 
 export const DEFAULT_MEASURE: MeasureOptions = {
@@ -25,7 +26,7 @@ export const DEFAULT_MEASURE: MeasureOptions = {
 
 /** The user's choices on what enters ExS, and how. */
 export class Measure {
-  readonly space = new SyscallSpace()
+  readonly space: SyscallSpace
   readonly resolver: Resolver
   readonly #platforms = new Interner<Platform>()
 
@@ -33,6 +34,7 @@ export class Measure {
     objects: ObjectLookup,
     readonly options: MeasureOptions,
   ) {
+    this.space = new SyscallSpace(options.weightOf)
     this.resolver = new Resolver(objects, this.space, options)
   }
 

@@ -7,12 +7,25 @@ export interface SyscallSet {
   readonly weight: number
 }
 
+/** A syscall's weight: a whole number, so that sums stay exact as pods come and go. */
+export type WeightOf = (name: string) => number
+
 /** Makes and compares sets. Names get their bits on first use, so that any name can be counted. */
 export class SyscallSpace {
   readonly #bits = new Map<string, number>()
   readonly #names: string[] = []
   readonly #interned = new QuickLRU<string, SyscallSet>({maxSize: 50_000})
-  readonly empty = this.of([])
+  /** With weights: for each byte of a set and each of its 256 values, the summed weight of those bits. */
+  readonly #byteWeights: number[] = []
+  readonly empty: SyscallSet = this.intern({words: new Int32Array(0), size: 0, weight: 0})
+
+  /** Without `weightOf`, every syscall weighs 1. */
+  constructor(private readonly weightOf?: WeightOf) {}
+
+  /** No set made so far has more words. */
+  get wordCount(): number {
+    return Math.ceil(this.#names.length / 32)
+  }
 
   /** Equal sets come back as one object, as long as they are in recent use. */
   of(names: Iterable<string>): SyscallSet {
@@ -76,7 +89,16 @@ export class SyscallSpace {
 
   /** The weight of the difference, without making it. */
   weighMissing(set: SyscallSet, present: SyscallSet): number {
-    return this.countMissing(set, present)
+    if (!this.weightOf) return this.countMissing(set, present)
+    let weight = 0
+    for (let i = 0; i < set.words.length; i++) weight += this.#weighWord(set.words[i]! & ~(present.words[i] ?? 0), i)
+    return weight
+  }
+
+  weigh(words: Int32Array): number {
+    let weight = 0
+    for (let i = 0; i < words.length; i++) weight += this.weightOf ? this.#weighWord(words[i]!, i) : popcount(words[i]!)
+    return weight
   }
 
   has({words}: SyscallSet, name: string): boolean {
@@ -93,14 +115,28 @@ export class SyscallSpace {
     if (bit === undefined) {
       bit = this.#names.push(name) - 1
       this.#bits.set(name, bit)
+      if (this.weightOf) this.#addWeight(bit, this.weightOf(name))
     }
     return bit
+  }
+
+  #addWeight(bit: number, weight: number): void {
+    const table = this.#byteWeights
+    while (table.length < this.wordCount * 4 * 256) table.push(0)
+    for (let value = 0; value < 256; value++) if (value & (1 << (bit & 7))) table[(bit >> 3) * 256 + value]! += weight
+  }
+
+  #weighWord(word: number, index: number): number {
+    let weight = 0
+    for (let byte = 0; byte < 4; byte++)
+      weight += this.#byteWeights[(index * 4 + byte) * 256 + ((word >>> (byte * 8)) & 255)]!
+    return weight
   }
 
   #measure(words: Int32Array): SyscallSet {
     let size = 0
     for (let i = 0; i < words.length; i++) size += popcount(words[i]!)
-    return {words, size, weight: size}
+    return {words, size, weight: this.weightOf ? this.weigh(words) : size}
   }
 }
 
