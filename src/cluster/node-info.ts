@@ -7,6 +7,12 @@ import type {Platform} from '../seccomp/platform.js'
 import {Exposure} from './exposure.js'
 import type {Measure} from './measure.js'
 
+/** How to keep a total over all of a node's pods. It may depend on nothing but the node and the pods. */
+export interface Tally<T> {
+  start(node: Node): T
+  change(total: T, pod: Pod, sign: 1 | -1): void
+}
+
 /** A node with its pods. Its totals are made on first use, and from then on follow each pod that comes or goes. */
 export class NodeInfo {
   readonly name: string
@@ -14,6 +20,7 @@ export class NodeInfo {
   readonly platform: Platform
   /** False for a node without seccomp. No pod enters its ExS. */
   readonly scored: boolean
+  #totals?: Map<Tally<unknown>, unknown>
   #exposure?: Exposure
   #generation = 0
 
@@ -54,13 +61,26 @@ export class NodeInfo {
     return (this.#exposure = exposure)
   }
 
+  /** `tally` identifies the total, so it must be a constant. */
+  total<T>(tally: Tally<T>): T {
+    const known = this.#totals?.get(tally)
+    if (known !== undefined) return known as T
+    const total = tally.start(this.node)
+    for (const pod of this.pods) tally.change(total, pod, 1)
+    this.#totals ??= new Map()
+    this.#totals.set(tally, total)
+    return total
+  }
+
   /** For the cluster alone to call. */
   podAdded(pod: Pod): void {
+    this.#totals?.forEach((total, tally) => tally.change(total, pod, 1))
     if (this.counts(pod)) this.#currentExposure()?.add(this.syscallsOf(pod.spec).set)
   }
 
   /** For the cluster alone to call. */
   podRemoved(pod: Pod): void {
+    this.#totals?.forEach((total, tally) => tally.change(total, pod, -1))
     if (this.counts(pod)) this.#currentExposure()?.remove(this.syscallsOf(pod.spec).set)
   }
 

@@ -36,3 +36,8 @@ export function prepareFilters(
     return undefined
   }
 }
+
+/** A pod that names its node goes straight to the kubelet, which checks less than the scheduler does. */
+export function bypassesScheduler(pod: Pod): boolean {
+  return pod.nodeName !== undefined
+}

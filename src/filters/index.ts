@@ -1,8 +1,49 @@
 import type {Filter} from './filter.js'
+import {interPodAffinity} from './inter-pod-affinity.js'
+import {nodeAffinity} from './node-affinity.js'
+import {nodeName} from './node-name.js'
 import {nodeOs, nodeScored} from './node-os.js'
+import {nodePorts} from './node-ports.js'
 import {nodeReady} from './node-ready.js'
+import {nodeResourcesFit} from './node-resources-fit.js'
 import {nodeUnschedulable} from './node-unschedulable.js'
+import {podTopologySpread} from './pod-topology-spread.js'
+import {daemonTaintToleration, taintToleration} from './taint-toleration.js'
+import {unjudged} from './unjudged.js'
+import {volumeBinding} from './volume-binding.js'
+import {volumeRestrictions} from './volume-restrictions.js'
+import {volumeZone} from './volume-zone.js'
 
-export const FILTERS: readonly Filter[] = [nodeUnschedulable, nodeReady, nodeOs]
+/** In the scheduler's order, so that a node's reason is the one that its events would give. */
+export const FILTERS: readonly Filter[] = [
+  nodeUnschedulable,
+  nodeReady,
+  nodeOs,
+  nodeName,
+  taintToleration,
+  nodeAffinity,
+  nodePorts,
+  nodeResourcesFit,
+  volumeRestrictions,
+  volumeBinding,
+  volumeZone,
+  podTopologySpread,
+  interPodAffinity,
+  unjudged,
+]
+
+/** Their verdicts can change when another pod comes or goes. */
+export const POD_DEPENDENT_FILTERS: readonly Filter[] = [
+  nodePorts,
+  nodeResourcesFit,
+  volumeRestrictions,
+  podTopologySpread,
+  interPodAffinity,
+]
+
+export const STATIC_FILTERS: readonly Filter[] = FILTERS.filter((filter) => !POD_DEPENDENT_FILTERS.includes(filter))
+
+/** Which nodes a DaemonSet covers, whether or not its pod then fits there. */
+export const COVERAGE_FILTERS: readonly Filter[] = [nodeOs, nodeName, daemonTaintToleration, nodeAffinity]
 
 export const NO_FILTERS: readonly Filter[] = [nodeScored]

@@ -1,0 +1,42 @@
+import type {ResourceList} from '../../kube/fields.js'
+import type {PodSpec} from '../../kube/pod-spec.js'
+import {divideRoundingUp, toThousandths} from '../../kube/quantity.js'
+import {remember} from '../../kube/remember.js'
+import {containerTotals} from '../../workloads/admission/resources.js'
+
+export type Amounts = Map<string, bigint>
+
+const requestsBySpec = new WeakMap<PodSpec, Amounts>()
+
+/** What a pod takes from its node: millicores of cpu, whole units of all else. */
+export function podRequests(spec: PodSpec): ReadonlyMap<string, bigint> {
+  return remember(requestsBySpec, spec, totalRequests)
+}
+
+export function amountsOf(list: ResourceList | undefined): Amounts {
+  return inWholeUnits(thousandthsOf(list))
+}
+
+export function addTo(total: Amounts, amounts: ReadonlyMap<string, bigint>, sign = 1): Amounts {
+  for (const [resource, amount] of amounts) {
+    const known = total.get(resource) ?? 0n
+    total.set(resource, sign > 0 ? known + amount : known - amount)
+  }
+  return total
+}
+
+/** A pod-level request replaces the containers' total of that resource. */
+function totalRequests(spec: PodSpec): Amounts {
+  const requests = thousandthsOf({...containerTotals(spec, 'requests'), ...spec.resources?.requests})
+  return inWholeUnits(addTo(requests, thousandthsOf(spec.overhead)))
+}
+
+function thousandthsOf(list: ResourceList = {}): Amounts {
+  return new Map(Object.entries(list).map(([resource, quantity]) => [resource, toThousandths(quantity)]))
+}
+
+function inWholeUnits(amounts: Amounts): Amounts {
+  for (const [resource, amount] of amounts)
+    if (resource !== 'cpu') amounts.set(resource, divideRoundingUp(amount, 1000n))
+  return amounts
+}
