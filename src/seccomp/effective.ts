@@ -4,7 +4,7 @@ import type {SyscallSet, SyscallSpace} from '../syscalls/space.js'
 import {boundingSet} from './capabilities.js'
 import {declaredSeccomp, profileRefOf, type DeclaredSeccomp} from './declared.js'
 import type {FilterSets} from './filter-sets.js'
-import {architectureWarnings, type Platform} from './platform.js'
+import {architectureWarnings, RUNTIMES, type Platform} from './platform.js'
 import type {Profile, ResolvedProfile} from './profile.js'
 import {runtimeDefaultWarnings} from './runtime-default.js'
 
@@ -94,7 +94,7 @@ function filterOf(
   }
   if (!ref && !platform.seccompDefault) return open('no profile is set')
   if (ref?.type === 'Unconfined') return open(`Unconfined, ${setOn}`)
-  if (ref?.type === 'Localhost') return localhostFilter(ref.localhostProfile ?? '', setOn, capabilities, environment)
+  if (ref?.type === 'Localhost') return localhostFilter(ref.localhostProfile ?? '', setOn, container, environment)
   if (ref && ref.type !== 'RuntimeDefault') {
     const message = `The seccomp profile type "${ref.type}" is unknown, so it counts as unconfined.`
     return {
@@ -113,12 +113,7 @@ function filterOf(
   }
 }
 
-function localhostFilter(
-  path: string,
-  setOn: string,
-  capabilities: ReadonlySet<string>,
-  environment: Environment,
-): Filter {
+function localhostFilter(path: string, setOn: string, container: Container, environment: Environment): Filter {
   const {space, sets, platform, auditProfiles} = environment
   const resolved = environment.findProfile(path)
   if ('problem' in resolved) {
@@ -131,7 +126,10 @@ function localhostFilter(
     }
   }
   const {candidates, origin, caveat} = resolved
-  const all = candidates.map((profile) => sets.profile(profile, platform, capabilities))
+  // An unknown runtime may read the profile in any of the known ways.
+  const runtimes = platform.runtime ? [platform.runtime] : RUNTIMES
+  const readers = runtimes.map((runtime) => ({runtime, platform, capabilities: boundingSet(container, runtime)}))
+  const all = candidates.flatMap((profile) => readers.map((reader) => sets.profile(profile, reader)))
   const isAudit = candidates.some(({defaultAction}) => defaultAction === 'SCMP_ACT_LOG')
   const byList = auditProfiles === 'listed' && all.some(({listed}) => listed)
   const warnings = caveat ? [{code: 'UncertainProfile', message: caveat}] : []

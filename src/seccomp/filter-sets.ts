@@ -1,9 +1,9 @@
 import {remember} from '../kube/remember.js'
 import {implementedOn} from '../syscalls/linux.js'
 import type {SyscallSet, SyscallSpace} from '../syscalls/space.js'
-import {RUNTIMES, type Platform, type Runtime} from './platform.js'
+import type {Platform, Runtime} from './platform.js'
 import type {Profile} from './profile.js'
-import {auditedNames, dependsOnReader, permittedNames} from './rules.js'
+import {auditedNames, dependsOnReader, permittedNames, type Reader} from './rules.js'
 import {runtimeDefaultNames} from './runtime-default.js'
 
 export interface ProfileSets {
@@ -32,28 +32,17 @@ export class FilterSets {
     )
   }
 
-  profile(profile: Profile, platform: Platform, capabilities: ReadonlySet<string>): ProfileSets {
-    const varies = dependsOnReader(profile)
-    const key = varies
-      ? [platform.architecture, platform.runtime, platform.kernel, ...capabilities].join()
+  profile(profile: Profile, reader: Reader): ProfileSets {
+    const {runtime, platform, capabilities} = reader
+    const key = dependsOnReader(profile)
+      ? [platform.architecture, runtime, platform.kernel, ...capabilities].join()
       : platform.architecture
     const known = remember(this.#profiles, profile, () => new Map<string, ProfileSets>())
     return remember(known, key, () => {
-      // An unknown runtime may read the profile in any of the known ways.
-      const runtimes = varies && !platform.runtime ? RUNTIMES : [platform.runtime ?? 'containerd']
-      const readers = runtimes.map((runtime) => ({runtime, platform, capabilities}))
-      const permitted = readers.flatMap((reader) => permittedNames(profile, reader))
-      const audited = readers.map((reader) => auditedNames(profile, reader))
-      const listed = audited.every(Boolean) ? new Set(audited.flat()) : undefined
-      return {
-        permitted: this.#setOf(permitted, platform),
-        listed:
-          listed &&
-          this.#setOf(
-            permitted.filter((name) => listed.has(name)),
-            platform,
-          ),
-      }
+      const permitted = this.#setOf(permittedNames(profile, reader), platform)
+      const audited = auditedNames(profile, reader)
+      const listed = audited && this.space.intersection(permitted, this.#setOf(audited, platform))
+      return {permitted, listed: listed && this.space.intern(listed)}
     })
   }
 

@@ -66,7 +66,9 @@ export class ProfileFinder {
         ? parseFile(path, file.json)
         : {problem: `its file under --seccomp-dir is unusable: ${file.problem}`}
     const advice = this.files ? 'nor does a file under --seccomp-dir' : 'and no --seccomp-dir is given'
-    return rendered.find((one) => 'problem' in one) ?? {problem: `no SeccompProfile has that path, ${advice}`}
+    const unread = this.objects.whyUnread('SeccompProfile')
+    const problem = `no SeccompProfile has that path${unread ? ` (${unread})` : ''}, ${advice}`
+    return rendered.find((one) => 'problem' in one) ?? {problem}
   }
 
   #index(): void {
