@@ -38,8 +38,8 @@ function ownerOfOwner({labels}: Pod, owner: Owner): Owner | undefined {
       if (hash && owner.name.endsWith(`-${hash}`)) return {kind, name: owner.name.slice(0, -hash.length - 1)}
     }
   }
-  // A CronJob appends the scheduled time in minutes since 1970.
-  const cronJob = owner.kind === 'Job' && /^(.+)-\d{8}$/.exec(owner.name)?.[1]
+  // A CronJob appends the scheduled time in minutes since 1970. A date such as 20260131 is too small to be that.
+  const cronJob = owner.kind === 'Job' && /^(.+)-(?:2[5-9]|[34]\d)\d{6}$/.exec(owner.name)?.[1]
   return cronJob ? {kind: 'CronJob', name: cronJob} : undefined
 }
 

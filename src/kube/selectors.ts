@@ -70,7 +70,8 @@ export function parseSelector(selector: string): Requirement[] {
     const presence = /^\s*(!?)\s*([\w./-]+)\s*$/.exec(part)
     if (presence) return {key: presence[2]!, operator: presence[1] ? 'DoesNotExist' : 'Exists'}
     const comparison =
-      /^\s*([\w./-]+)\s*(==?|!=|>|<)\s*([\w.-]*)\s*$/.exec(part) ??
+      /^\s*([\w./-]+)\s*(==?|!=)\s*([\w.-]*)\s*$/.exec(part) ??
+      /^\s*([\w./-]+)\s*([<>])\s*(\d+)\s*$/.exec(part) ??
       /^\s*([\w./-]+)\s+(in|notin)\s*\(([\w.,\s-]*)\)\s*$/.exec(part)
     if (!comparison) {
       throw new InputError(`"${part.trim()}" in "${selector}" is not a label selector.`, {

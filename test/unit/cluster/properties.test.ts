@@ -1,0 +1,160 @@
+import fc from 'fast-check'
+import assert from 'node:assert/strict'
+import {Cluster} from '../../../src/cluster/cluster.js'
+import {Exposure} from '../../../src/cluster/exposure.js'
+import {byNamespace} from '../../../src/cluster/own-pods.js'
+import {refOf} from '../../../src/kube/kinds.js'
+import {SyscallSpace} from '../../../src/syscalls/space.js'
+import {aCluster, aNode, aPod, aProfile, compact, runtimeDefault} from '../../support/objects.js'
+
+const RUNS = {seed: 399, numRuns: 150}
+
+describe('bitset ExS', () => {
+  // More names than fit in three words.
+  const names = fc.uniqueArray(fc.nat(99).map(String), {maxLength: 100, size: 'max'})
+  const unionOf = (sets) => [...new Set(sets.flat())]
+  const missing = (from, set) => from.filter((name) => !set.includes(name))
+  const exsOf = (sets) => sets.reduce((sum, set) => sum + missing(unionOf(sets), set).length, 0)
+
+  it('equals a naive computation, also after removals and for one more pod', () => {
+    const pods = fc.array(fc.record({set: names, copies: fc.integer({min: 1, max: 3}), leaving: fc.nat(1)}), {
+      maxLength: 6,
+    })
+    const property = fc.property(pods, names, (pods, incoming) => {
+      const space = new SyscallSpace()
+      const exposure = new Exposure(space)
+      for (const {set, copies} of pods) for (let i = 0; i < copies; i++) exposure.add(space.of(set))
+      assert.equal(exposure.exs, exsOf(pods.flatMap(({set, copies}) => Array(copies).fill(set))))
+
+      for (const {set, leaving} of pods) if (leaving) exposure.remove(space.of(set))
+      const left = pods.flatMap(({set, copies, leaving}) => Array(copies - leaving).fill(set))
+      assert.deepEqual(space.names(exposure.union), unionOf(left).sort())
+      assert.deepEqual(exposure.outcomeWith(space.of(incoming)), {
+        exs: exsOf([...left, incoming]),
+        addedExs: exsOf([...left, incoming]) - exsOf(left),
+        podExs: missing(unionOf(left), incoming).length,
+        newSyscalls: missing(incoming, unionOf(left)).length,
+      })
+    })
+    fc.assert(property, RUNS)
+  })
+
+  it('finds the calls that each set alone has', () => {
+    const property = fc.property(fc.array(names, {maxLength: 4}), (sets) => {
+      const space = new SyscallSpace()
+      assert.deepEqual(
+        space.uniqueParts(sets.map((set) => space.of(set))).map((part) => space.names(part)),
+        sets.map((set, index) => missing(set, sets.toSpliced(index, 1).flat()).sort()),
+      )
+    })
+    fc.assert(property, RUNS)
+  })
+})
+
+describe('a cluster that changes', () => {
+  const oneOf = fc.constantFrom
+  const nodeName = oneOf('n1', 'n2')
+  const profileName = oneOf('x', 'y', 'z')
+  const node = fc
+    .tuple(
+      nodeName,
+      fc.record({
+        architecture: oneOf('amd64', 'arm64'),
+        containerRuntimeVersion: oneOf('containerd://2.1.4', 'cri-o://1.33.2'),
+        operatingSystem: oneOf('linux', 'linux', 'linux', 'windows'),
+      }),
+    )
+    .map(([name, facts]) => aNode(name, facts))
+  const pod = fc
+    .tuple(
+      oneOf('a', 'b', 'c'),
+      fc.record({
+        node: oneOf('n1', 'n1', 'n2', 'n2', ''),
+        namespace: oneOf('default', 'shop'),
+        owner: oneOf(undefined, undefined, 'DaemonSet/agent'),
+        status: oneOf({}, {}, {phase: 'Pending'}, {phase: 'Failed'}),
+        runtimeClassName: oneOf(undefined, undefined, 'class'),
+      }),
+      oneOf({profile: 'x'}, {profile: 'y'}, {profile: 'z'}, {securityContext: runtimeDefault}, {}),
+    )
+    .map(([name, place, seccomp]) => aPod(name, {...place, ...seccomp}))
+  const profile = fc
+    .tuple(
+      profileName,
+      fc.subarray(['read', 'open', 'bpf', 'mount']),
+      fc.record({
+        baseProfileName: fc.option(profileName, {nil: undefined, freq: 2}),
+        disabled: oneOf(false, false, true),
+      }),
+    )
+    .map(([name, names, spec]) => aProfile(name, names, spec))
+  const runtimeClass = oneOf('runsc', 'runc').map((handler) => ({
+    kind: 'RuntimeClass',
+    metadata: {name: 'class'},
+    handler,
+  }))
+  const step = fc.record({
+    raw: fc.oneof(node, pod, pod, pod, profile, profile, runtimeClass),
+    removes: oneOf(false, false, false, true),
+    reads: fc.boolean(),
+  })
+
+  const stateOf = (cluster) => ({
+    exs: cluster.exs,
+    nodes: cluster.nodes().map(({name, pods, exposure}) => ({
+      name,
+      bound: pods.size,
+      pods: exposure.pods,
+      union: cluster.measure.space.names(exposure.union),
+    })),
+    missing: cluster.missingNodes(),
+    inShop: cluster.index(byNamespace).get('shop').size,
+  })
+
+  for (const model of ['effective', 'plugin']) {
+    it(`equals a rebuild after any upserts and removes, in the ${model} model`, () => {
+      const options = {model, defaultProfile: 'default/z'}
+      const property = fc.property(fc.array(step, {maxLength: 50, size: 'max'}), (steps) => {
+        const cluster = new Cluster(options)
+        const present = new Map()
+        const check = () =>
+          assert.deepEqual(stateOf(cluster), stateOf(aCluster([...present.values()].reverse(), options)))
+        for (const {raw, removes, reads} of steps) {
+          const key = [raw.kind, raw.metadata.namespace, raw.metadata.name].join()
+          if (removes) {
+            cluster.remove(refOf(compact(raw)))
+            present.delete(key)
+          } else {
+            cluster.upsert(compact(raw))
+            present.set(key, raw)
+          }
+          if (reads) check()
+        }
+        check()
+      })
+      fc.assert(property, {...RUNS, numRuns: 80})
+    })
+  }
+
+  it('resolves again only the pods that depend on a changed profile', () => {
+    const names = ['base', 'child', 'other']
+    const cluster = aCluster([
+      aNode('n'),
+      aProfile('base', ['read']),
+      aProfile('child', ['write'], {baseProfileName: 'base'}),
+      aProfile('other', ['close']),
+      ...names.map((name) => aPod(name, {node: 'n', profile: name})),
+    ])
+    const resolveAll = () => names.map((name) => cluster.node('n').syscallsOf(cluster.pod('default', name).spec))
+    const before = resolveAll()
+    cluster.upsert(compact(aProfile('base', ['read', 'bpf'])))
+    assert.deepEqual(
+      resolveAll().map((syscalls, index) => [syscalls.set.size, syscalls === before[index]]),
+      [
+        [2, false],
+        [3, false],
+        [1, true],
+      ],
+    )
+  })
+})
