@@ -1,6 +1,6 @@
 import {FieldError, formatPath, type FieldPath} from '../errors/field-error.js'
 import {didYouMean, nearest} from '../errors/suggest.js'
-import {isMap, valueAt, type Raw} from '../kube/raw.js'
+import {isMap, typeOf, valueAt, type Raw} from '../kube/raw.js'
 import {
   CONTAINER_FIELDS,
   CONTAINER_SECURITY_FIELDS,
@@ -11,7 +11,9 @@ import {
 } from './known-fields.js'
 
 const SECURITY_KEYS = ['securityContext', 'seccompProfile', 'localhostProfile', 'privileged', 'capabilities']
+const SECURITY_OPTIONS = ['appArmorProfile', 'seLinuxOptions', 'windowsOptions']
 const CONTAINER_LISTS = ['containers', 'initContainers', 'ephemeralContainers']
+const NO_EFFECT = 'is not a field here, so it would have no effect'
 const WHERE_THEY_GO =
   "A securityContext goes in the pod's spec or in a container, and holds the seccompProfile; privileged and capabilities go in a container's."
 
@@ -20,6 +22,8 @@ const WHERE_THEY_GO =
  * Gives the paths of the unknown keys that look harmless. Throws a FieldError.
  */
 export function checkPodKeys(object: Raw, specPath: FieldPath, searchFrom: FieldPath = []): FieldPath[] {
+  // Around its template, a custom kind has fields of its own, which may be named like a pod's.
+  if (!typeOf(object).group.includes('.')) refusePodFieldsAbove(object, specPath)
   const containerPaths = CONTAINER_LISTS.flatMap((list) => {
     const containers = valueAt(object, [...specPath, list])
     return Array.isArray(containers) ? containers.map((_, index) => [...specPath, list, index]) : []
@@ -31,6 +35,12 @@ export function checkPodKeys(object: Raw, specPath: FieldPath, searchFrom: Field
     allowOnly(object, context, path === specPath ? POD_SECURITY_FIELDS : CONTAINER_SECURITY_FIELDS)
     allowOnly(object, [...context, 'seccompProfile'], ['type', 'localhostProfile'])
     allowOnly(object, [...context, 'capabilities'], ['add', 'drop'])
+    for (const options of SECURITY_OPTIONS) {
+      const stray = keysAt(object, [...context, options]).find(
+        (key) => key !== 'localhostProfile' && isSecurityKey(key),
+      )
+      if (stray !== undefined) throw misplaced([...context, options, stray], WHERE_THEY_GO)
+    }
     const known = path === specPath ? POD_FIELDS : CONTAINER_FIELDS
     const strangers = keysAt(object, path).filter((key) => !known.includes(key))
     const slip = strangers.find((key) => nearest(key, known).length > 0)
@@ -51,6 +61,16 @@ export function checkProfileKeys(profile: Raw): void {
   rules.forEach((_, index) => allowOnly(profile, ['spec', 'syscalls', index], ['names', 'action', 'errnoRet', 'args']))
 }
 
+function refusePodFieldsAbove(object: Raw, specPath: FieldPath): void {
+  // A Job has an activeDeadlineSeconds too.
+  const isStray = (key: string) => POD_FIELDS.includes(key) && key !== 'activeDeadlineSeconds'
+  for (const depth of specPath.keys()) {
+    const path = specPath.slice(0, depth)
+    const stray = keysAt(object, path).find(isStray)
+    if (stray !== undefined) throw misplaced([...path, stray], `A pod's fields go under ${formatPath(specPath)}.`)
+  }
+}
+
 function keysAt(object: Raw, path: FieldPath): string[] {
   const value = valueAt(object, path)
   return isMap(value) ? Object.keys(value) : []
@@ -67,8 +87,7 @@ function refuseMisplaced(value: unknown, path: FieldPath, proper: ReadonlySet<st
   for (const [key, child] of Object.entries(value)) {
     const here = [...path, key]
     if (key === 'securityContext' && proper.has(formatPath(here))) continue
-    if (isSecurityKey(key))
-      throw new FieldError(here, 'is not a field here, so it would have no effect', WHERE_THEY_GO, 'MisplacedField')
+    if (isSecurityKey(key)) throw misplaced(here, WHERE_THEY_GO)
     if (!FREE_FORM_FIELDS.includes(key)) refuseMisplaced(child, here, proper)
     // Free-form values are text, so a map there is a slip of indentation.
     else if (isMap(child) && ['status', 'managedFields'].every((name) => name !== key)) {
@@ -81,8 +100,12 @@ function isSecurityKey(key: string): boolean {
   return /^seccomp|securityContext$/i.test(key) || (key.length > 7 && nearest(key, SECURITY_KEYS).length > 0)
 }
 
+function misplaced(path: FieldPath, remedy: string): FieldError {
+  return new FieldError(path, NO_EFFECT, remedy, 'MisplacedField')
+}
+
 function unknownKey(path: FieldPath, known: readonly string[]): FieldError {
   const suggestion = didYouMean(String(path.at(-1)), known)
   const remedy = suggestion.trim() || `Check its spelling and indentation. The fields here are: ${known.join(', ')}.`
-  return new FieldError(path, 'is not a field here, so it would have no effect', remedy, 'UnknownField')
+  return new FieldError(path, NO_EFFECT, remedy, 'UnknownField')
 }
