@@ -99,6 +99,15 @@ export function* encodeSnapshot(cluster: Cluster, {context, createdAt, skipped}:
 /** Throws a FieldError. */
 export function decodeSnapshot(document: Raw): Snapshot {
   checkVersion(document.version)
+  try {
+    return decodeContents(document)
+  } catch (error) {
+    // Nobody writes this file by hand, so advice on spelling would mislead.
+    throw error instanceof FieldError ? new FieldError(error.path, error.problem, REMEDY, 'SnapshotDamaged') : error
+  }
+}
+
+function decodeContents(document: Raw): Snapshot {
   const file = decode(snapshotFile, document)
   const objects = file.objects.map((raw, index): KubeObject => {
     const kind = heldKindOf(raw)
@@ -138,7 +147,7 @@ function checkVersion(version: unknown): void {
 }
 
 function decodePod(row: unknown, index: number, file: z.infer<typeof snapshotFile>): Pod {
-  const damaged = () => new FieldError(['pods', index], 'is damaged', REMEDY, 'SnapshotDamaged')
+  const damaged = () => new FieldError(['pods', index], 'is damaged', REMEDY)
   if (!Array.isArray(row) || typeof row[0] !== 'string' || typeof row[6] !== 'number') throw damaged()
   const required = <T>(table: T[], column: number): T => {
     const value = typeof row[column] === 'number' ? table[row[column]] : undefined

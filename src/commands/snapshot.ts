@@ -21,8 +21,10 @@ export default class Snapshot extends BaseCommand {
 
   async run(): Promise<void> {
     const {args, flags} = await this.parse(Snapshot)
-    const report = await snapshot({file: args.file, source: clusterSource(flags, this.config.root)}, this.feedback)
-    if (args.file === '-') this.feedback.flushWarnings()
+    const source = clusterSource(flags, this.config.root)
+    const stream = args.file === '-' ? process.stdout : undefined
+    const report = await snapshot({file: args.file, source, stream}, this.feedback)
+    if (stream) this.feedback.flushWarnings()
     else await this.print(report, {table: renderSnapshot}, flags)
   }
 }

@@ -8,9 +8,11 @@ import {openCluster, type ClusterSource} from './open-cluster.js'
 export interface SnapshotOptions {
   file: string
   source: ClusterSource
+  /** Takes the snapshot in place of the file. */
+  stream?: NodeJS.WritableStream
 }
 
-export async function snapshot({file, source}: SnapshotOptions, feedback: Feedback): Promise<SnapshotReport> {
+export async function snapshot({file, source, stream}: SnapshotOptions, feedback: Feedback): Promise<SnapshotReport> {
   const {cluster, provenance} = await openCluster({source}, feedback)
   if (cluster.nodes().length === 0) {
     throw new InputError('The cluster has no nodes, so its snapshot could answer nothing.', {
@@ -23,7 +25,9 @@ export async function snapshot({file, source}: SnapshotOptions, feedback: Feedba
     const message = `The snapshot has no ${kind}s (${cluster.whyUnread(kind)}). What depends on them will go unjudged.`
     feedback.warnings.add({code: 'UnreadKind', message})
   }
-  await writeFileAtomically(file === '-' ? '/dev/stdout' : file, encodeSnapshot(cluster, provenance))
+  const chunks = encodeSnapshot(cluster, provenance)
+  if (stream) for (const chunk of chunks) stream.write(chunk)
+  else await writeFileAtomically(file, chunks)
   return {
     file,
     context: provenance.context ?? null,

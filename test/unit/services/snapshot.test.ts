@@ -1,0 +1,137 @@
+import assert from 'node:assert/strict'
+import {readFileSync} from 'node:fs'
+import {join} from 'node:path'
+import {gunzipSync} from 'node:zlib'
+import {openCluster} from '../../../src/services/open-cluster.js'
+import {snapshot} from '../../../src/services/snapshot.js'
+import {aNode, aPod, aProfile, fileOf, localhost} from '../../support/objects.js'
+import {scratchFile, scratchFolder} from '../../support/scratch.js'
+import {aFeedback, filesSource, nodesOfFile, scoreFile} from '../../support/services.js'
+import {ROOT} from '../../support/sysched.js'
+
+const DEMO = join(ROOT, 'examples/cluster/cluster.json')
+
+async function saved(source, name = 'saved.json') {
+  const file = join(scratchFolder(), name)
+  await snapshot({file, source: filesSource(source)}, aFeedback())
+  return file
+}
+
+const readJson = (file) => JSON.parse(readFileSync(file, 'utf8'))
+const edited = async (fields) => scratchFile('edited.json', {...readJson(await saved(DEMO)), ...fields})
+
+describe('a snapshot', () => {
+  const recorded = JSON.stringify([{action: 'SCMP_ACT_ALLOW', names: ['bpf']}])
+  const oddities = [
+    aNode('odd', {containerRuntimeVersion: 'docker://28.0.1'}),
+    aProfile('audit', ['read'], {defaultAction: 'SCMP_ACT_LOG'}),
+    aProfile('pulled', ['read'], {baseProfileName: 'oci://x', metadata: {annotations: {syscalls: recorded}}}),
+    aProfile('partial', ['read'], {metadata: {labels: {'spo.x-k8s.io/partial': ''}}}),
+    aProfile('broken', ['read'], {defaultAction: 'DENY'}),
+    ...['audit', 'pulled', 'partial', 'broken'].map((profile) => aPod(profile, {node: 'odd', profile})),
+    aPod('file', {node: 'odd', securityContext: localhost('file.json')}),
+    aPod('old', {
+      node: 'odd',
+      annotations: {'seccomp.security.alpha.kubernetes.io/pod': 'localhost/operator/nginx.json'},
+    }),
+    aPod('static', {node: 'odd', annotations: {'kubernetes.io/config.mirror': 'x'}}),
+    aPod('claimed', {node: 'odd', owner: 'DaemonSet/x', affinity: {}}),
+  ]
+  const source = fileOf(readJson(DEMO).items, oddities)
+  const measures = {
+    'no flags': {},
+    '--model plugin': {model: 'plugin', defaultProfile: 'default/redis'},
+    '--include-node-agents': {includeNodeAgents: true},
+    '--audit-profiles open': {auditProfiles: 'open'},
+    '--seccomp-default': {seccompDefault: [{key: 'kubernetes.io/arch', operator: 'In', values: ['amd64']}]},
+    '--exclude-namespace': {excludeNamespaces: ['apps']},
+    '--seccomp-dir': {seccompDir: scratchFolder({'file.json': {defaultAction: 'SCMP_ACT_ERRNO'}})},
+  }
+  for (const [flags, measure] of Object.entries(measures)) {
+    it(`gives the answers of its source under ${flags}`, async () => {
+      const answers = async (file) => [
+        await nodesOfFile(file, {measure}),
+        await nodesOfFile(file, {measure, name: 'odd'}),
+        await scoreFile(join(ROOT, 'examples/shop.yaml'), file, {measure, node: 'odd'}),
+      ]
+      assert.deepEqual(await answers(await saved(source)), await answers(source))
+    })
+  }
+
+  it('holds no env value, command, image, secret or unrelated annotation', async () => {
+    const annotations = {note: 'CANARY', 'kubectl.kubernetes.io/last-applied-configuration': 'CANARY'}
+    const container = {
+      image: 'CANARY',
+      command: ['CANARY'],
+      args: ['CANARY'],
+      env: [{name: 'CANARY', value: 'CANARY'}],
+      livenessProbe: {exec: {command: ['CANARY']}},
+    }
+    const others = [
+      aNode('n'),
+      aProfile('p', ['read'], {baseProfileName: 'base'}),
+      {apiVersion: 'v1', kind: 'Namespace', metadata: {name: 'default'}},
+      {apiVersion: 'v1', kind: 'Secret', metadata: {name: 'CANARY'}, stringData: {key: 'CANARY'}},
+      {kind: 'PersistentVolume', metadata: {name: 'v'}, spec: {csi: {volumeAttributes: {key: 'CANARY'}}}},
+    ]
+    const pod = aPod('kept', {
+      node: 'n',
+      annotations,
+      container,
+      initContainers: [{name: 'init', ...container}],
+      ephemeralContainers: [{name: 'debug', ...container}],
+      volumes: [{name: 'v', secret: {secretName: 'CANARY'}}, {hostPath: {path: 'CANARY'}}],
+      status: {message: 'CANARY'},
+    })
+    const annotated = others.map((object) => ({...object, metadata: {...object.metadata, annotations}}))
+    const text = readFileSync(await saved(fileOf(annotated, pod)), 'utf8')
+    assert.match(text, /"kept"/)
+    assert.doesNotMatch(text, /CANARY/)
+  })
+
+  it('is gzipped when its name ends in .gz, and reads back', async () => {
+    const file = await saved(DEMO, 'saved.json.gz')
+    assert.deepEqual(gunzipSync(readFileSync(file)), readFileSync(await saved(DEMO)))
+    assert.deepEqual(await nodesOfFile(file), await nodesOfFile(DEMO))
+  })
+
+  it('keeps its context and time when saved again, and its readers say its age', async () => {
+    const createdAt = new Date(Date.now() - 73 * 3_600_000).toISOString()
+    const again = await saved(await edited({context: 'prod', createdAt}))
+    assert.equal(readJson(again).createdAt, createdAt)
+    const feedback = aFeedback()
+    await openCluster({source: filesSource(again)}, feedback)
+    assert.match(feedback.notices.join(), /context "prod" taken 3 days ago/)
+  })
+
+  it('has no time when it is made from a dump', async () => {
+    assert.equal(readJson(await saved(DEMO)).createdAt, undefined)
+  })
+
+  it('is refused when its format is newer, whatever else has changed', async () => {
+    const file = scratchFile('new.json', {format: 'sysched-snapshot', version: 2, shards: []})
+    await assert.rejects(nodesOfFile(file), {code: 'SnapshotTooNew', exitCode: 2, remedy: /Upgrade/})
+  })
+
+  const damage = {
+    'no version': {version: undefined},
+    'no pods': {pods: undefined},
+    'a pod that is no row': {pods: [7]},
+    'rows that point past a table': {specs: []},
+    'a bad time': {createdAt: 'yesterday'},
+    'a nameless node': {objects: [{kind: 'Node', metadata: {}}]},
+  }
+  for (const [name, fields] of Object.entries(damage)) {
+    it(`is refused with ${name}`, async () => {
+      const refusal = {exitCode: 2, message: /edited\.json/, remedy: /Take the snapshot again/}
+      await assert.rejects(nodesOfFile(await edited(fields)), refusal)
+    })
+  }
+
+  for (const name of ['cut.json', 'cut.json.gz']) {
+    it(`is refused when cut short, as ${name}`, async () => {
+      const cut = scratchFile(name, readFileSync(await saved(DEMO, name)).subarray(0, -200))
+      await assert.rejects(nodesOfFile(cut), {exitCode: 2, message: /cut\.json/})
+    })
+  }
+})
