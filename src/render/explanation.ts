@@ -31,7 +31,10 @@ export function renderExplanation(workload: ScoredWorkload, explanation: Explana
         pluginProfiles &&
           wrap(`The plugin counts instead: ${pluginProfiles.join(', ') || 'no profile'}`, view, '    ', '  '),
       ),
-    lines(bold(`It would newly open ${plural(opens.length, 'syscall')} on ${node}`), syscallList(opens, view)),
+    lines(
+      bold(wrap(`It would newly open ${plural(opens.length, 'syscall')} on ${node}`, view)),
+      syscallList(opens, view),
+    ),
     lines(
       bold(`It would be exposed to ${plural(exposedTo.length, 'syscall')} that it does not need`),
       syscallList(exposedTo, view),

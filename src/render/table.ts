@@ -47,23 +47,44 @@ export function table<Row>(rows: readonly Row[], columns: readonly Column<Row>[]
     .map(({header, cell, align, show}): Laid => {
       const values = shown.map(cell)
       const cells = [view.paint.bold(header), ...values.map(String)]
-      const width = cells.reduce((widest, text) => Math.max(widest, widthOf(text)), 0)
       const isNumeric = values.some((value) => typeof value === 'number')
-      return {cells, width, align: align ?? (isNumeric ? 'right' : 'left'), spare: show === 'spare'}
+      return {cells, width: widest(cells), align: align ?? (isNumeric ? 'right' : 'left'), spare: show === 'spare'}
     })
-  const isTooWide = () => laid.reduce((sum, {width}) => sum + width + GAP.length, -GAP.length) > view.width
-  while (view.fit && !view.wide && isTooWide() && laid.some(({spare}) => spare)) {
-    laid.splice(
-      laid.findLastIndex(({spare}) => spare),
-      1,
-    )
-  }
-  const body = shown.length > MOST_ROWS_FOR_LIBRARY ? padded(laid) : drawn(laid)
+  const fitted = view.fit && !view.wide ? fit(laid, view.width) : {columns: laid}
+  const body = shown.length > MOST_ROWS_FOR_LIBRARY ? padded(fitted.columns) : drawn(fitted.columns)
   const hidden = rows.length - shown.length
   return lines(
-    ...body.map((line) => line.trimEnd()),
+    ...body.map((line, row) => lines(fitted.above?.[row], line.trimEnd())),
     hidden > 0 && view.paint.dim(`... and ${hidden} more. --top 0 shows all.`),
   )
+}
+
+/** Names are never cut. Where dropping spare columns is not enough, a long one gets a line of its own, as in df. */
+function fit(columns: Laid[], width: number): {columns: Laid[]; above?: (string | false)[]} {
+  const lean = withoutSpares(columns, width)
+  if (totalWidth(lean) <= width) return {columns: lean}
+
+  const names = columns[0]!
+  const least = widthOf(names.cells[0]!)
+  const figures = withoutSpares(columns.slice(1), width - least - GAP.length)
+  const room = width - totalWidth(figures) - GAP.length
+  if (room < least) return {columns: lean}
+  const above = names.cells.map((name) => widthOf(name) > room && name)
+  const cells = names.cells.map((name, row) => (above[row] ? '' : name))
+  return {columns: [{...names, cells, width: widest(cells)}, ...figures], above}
+}
+
+function withoutSpares(columns: Laid[], width: number): Laid[] {
+  const last = columns.findLastIndex(({spare}) => spare)
+  return last < 0 || totalWidth(columns) <= width ? columns : withoutSpares(columns.toSpliced(last, 1), width)
+}
+
+function totalWidth(columns: Laid[]): number {
+  return columns.reduce((sum, {width}) => sum + width + GAP.length, -GAP.length)
+}
+
+function widest(cells: string[]): number {
+  return cells.reduce((width, text) => Math.max(width, widthOf(text)), 0)
 }
 
 function drawn(columns: Laid[]): string[] {
