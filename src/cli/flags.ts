@@ -1,4 +1,4 @@
-import {Args, Flags} from '@oclif/core'
+import {Args, Errors, Flags} from '@oclif/core'
 import {InputError} from '../errors/errors.js'
 
 /** Without `multipleNonGreedy`, a repeatable flag swallows the arguments after it. */
@@ -17,7 +17,9 @@ export const durationFlag = Flags.custom<number>({
   parse(input) {
     const text = /^\d+$/.test(input) ? `${input}s` : input
     if (text === '' || text.replace(DURATION_PART, '') !== '') {
-      return Promise.reject(new Error(`"${input}" is not a duration. Write one such as 30s, 5m, 1h30m or 7d.`))
+      return Promise.reject(
+        new Errors.CLIError(`"${input}" is not a duration. Write one such as 30s, 5m, 1h30m or 7d.`),
+      )
     }
     const parts = [...text.matchAll(DURATION_PART)].map(([, amount, unit]) => Number(amount) * UNIT_MS[unit!]!)
     return Promise.resolve(Math.ceil(parts.reduce((sum, part) => sum + part)))

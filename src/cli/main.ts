@@ -1,7 +1,9 @@
-import {Errors, run, settings} from '@oclif/core'
+import {Config, Errors, run, settings} from '@oclif/core'
 import {EXIT, messageOf, UserError} from '../errors/errors.js'
+import {didYouMean} from '../errors/suggest.js'
 import {safeText} from '../render/safe-text.js'
 import {wrap} from '../render/view.js'
+import {usageError} from './flags.js'
 import {stderrView} from './terminal.js'
 
 export async function main(entry: string): Promise<void> {
@@ -11,10 +13,20 @@ export async function main(entry: string): Promise<void> {
   process.stderr.on('error', () => {})
   process.on('uncaughtException', (error) => process.exit(report(error)))
   try {
-    await run(process.argv.slice(2), entry)
+    const argv = process.argv.slice(2)
+    const config = await Config.load(entry)
+    requireCommand(argv[0], config)
+    await run(argv, config)
   } catch (error) {
     process.exitCode = report(error)
   }
+}
+
+/** Only suggests: a guess that ran could be `apply`. */
+function requireCommand(word: string | undefined, config: Config): void {
+  if (word === undefined || ['-h', '--help', '--version'].includes(word) || config.findCommand(word)) return
+  const hint = word.startsWith('-') ? 'Put the command before its flags. ' : didYouMean(word, config.commandIDs)
+  throw usageError(`"${word}" is not a sysched command.`, `${hint}"sysched --help" lists the commands.`)
 }
 
 /** A reader that has seen enough, such as head, is no failure. The exit code stays that of the answer. */
@@ -32,7 +44,7 @@ function report(error: unknown): number {
     return error.exitCode
   }
   if (error instanceof Error && 'oclif' in error) {
-    printError(...error.message.split('\n').filter(Boolean))
+    printError(...error.message.split(/\s*\n\s*/).filter(Boolean))
     return EXIT.badInput
   }
   const trace = error instanceof Error ? (error.stack?.split('\n').slice(1) ?? []) : []

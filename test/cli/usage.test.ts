@@ -1,0 +1,89 @@
+import assert from 'node:assert/strict'
+import {spawnSync} from 'node:child_process'
+import {pathToFileURL} from 'node:url'
+import {aNode, aPod, fileOf} from '../support/objects.js'
+import {scratchFolder} from '../support/scratch.js'
+import {report, ROOT, sysched} from '../support/sysched.js'
+
+const POD = 'examples/pod.yaml'
+
+describe('bad usage', () => {
+  const cases = [
+    ['no manifest', ['score', '--demo'], /No manifest/],
+    ['a missing file', ['score', 'gone.yaml', '--demo'], /gone\.yaml/],
+    ['empty input', ['score', '-', '--demo'], /stdin/],
+    ['an unknown flag', ['nodes', '--demo', '--selctor', 'a=b'], /--selctor/],
+    ['an unknown format', ['nodes', '--demo', '-o', 'xml'], /xml/],
+    ['a negative --top', ['nodes', '--demo', '--top=-1'], /--top/],
+    ['a bad timeout', ['nodes', '--request-timeout', 'soon'], /"soon" is not a duration/],
+    ['an empty --seccomp-default', ['nodes', '--demo', '--seccomp-default', ''], /--seccomp-default/],
+    ['a missing --seccomp-dir', ['nodes', '--demo', '--seccomp-dir', 'gone'], /gone/],
+    ['two sources', ['nodes', '--demo', '--context', 'prod'], /--context and --demo/],
+    ['stdin twice', ['score', '-', '--snapshot', '-'], /both/],
+    ['a name with a selector', ['nodes', 'a', '-l', 'a=b', '--demo'], /--selector/],
+    ['no cluster at all', ['score', POD], /--kubeconfig.*--snapshot.*--demo/],
+    ['a misspelt command', ['scroe', POD], /Did you mean score/],
+    ['a flag before the command', ['--demo', 'nodes'], /command before its flags/],
+  ]
+  for (const [name, args, message] of cases) {
+    it(`is exit 2 for ${name}`, async () => {
+      const {code, stdout, stderr} = await sysched(args)
+      assert.deepEqual([code, stdout], [2, ''], stderr)
+      assert.match(stderr, message)
+      assert.doesNotMatch(stderr, /^\s+at /m)
+    })
+  }
+})
+
+describe('the command line', () => {
+  it('exits 1 when a workload fits nowhere, and still reports', async () => {
+    const cordoned = fileOf(aNode('n', {spec: {unschedulable: true}}))
+    const {workloads} = await report(['score', fileOf(aPod('p')), '--snapshot', cordoned], {code: 1})
+    assert.deepEqual([workloads[0].nodes, workloads[0].excluded[0].name], [[], 'n'])
+  })
+
+  it('reads SYSCHED_SNAPSHOT, unless a flag names a source', async () => {
+    const env = {SYSCHED_SNAPSHOT: fileOf(aNode('variable'))}
+    const flags = ['--snapshot', fileOf(aNode('a')), '--snapshot', fileOf(aNode('b'))]
+    const names = async (args) => (await report(['nodes', ...args], {env})).nodes.map(({name}) => name)
+    assert.deepEqual(await Promise.all([names([]), names(flags)]), [['variable'], ['a', 'b']])
+  })
+
+  it('passes a snapshot through a pipe', async () => {
+    const {code, stdout: input, stderr} = await sysched(['snapshot', '-', '--demo'])
+    assert.equal(code, 0, stderr)
+    assert.deepEqual(await report(['nodes', '--snapshot', '-'], {input}), await report(['nodes', '--demo']))
+  })
+
+  for (const command of ['score', 'nodes', 'snapshot']) {
+    it(`has examples in the help of ${command}`, async () => {
+      assert.match((await sysched([command, '-h'])).stdout, new RegExp(`EXAMPLES\\n +\\$ sysched ${command}`))
+    })
+  }
+
+  it('sets up shell completion', async () => {
+    const home = scratchFolder()
+    const {code, stdout} = await sysched(['autocomplete', 'script', 'bash'], {env: {HOME: home, XDG_CACHE_HOME: home}})
+    assert.equal(code, 0)
+    assert.match(stdout, /SYSCHED_AC_BASH_SETUP_PATH/)
+  })
+
+  it('does not load the Kubernetes client offline', async () => {
+    const hooks = `export function resolve(specifier, context, next) {
+      if (specifier.startsWith('@kubernetes/')) throw new Error('The client was loaded')
+      return next(specifier, context)
+    }`
+    const folder = scratchFolder({
+      'hooks.mjs': hooks,
+      'register.mjs': "import {register} from 'node:module'; register('./hooks.mjs', import.meta.url)",
+    })
+    const env = {NODE_OPTIONS: `--import ${pathToFileURL(folder)}/register.mjs`}
+    for (const args of [['score', POD], ['nodes'], ['snapshot', `${folder}/saved.json`]]) {
+      const {code, stderr} = await sysched([...args, '--demo'], {env})
+      assert.equal(code, 0, stderr)
+    }
+    const loading = ['--input-type=module', '--eval', "import '@kubernetes/client-node'"]
+    const control = spawnSync(process.execPath, loading, {cwd: ROOT, env, encoding: 'utf8'})
+    assert.match(control.stderr, /The client was loaded/)
+  })
+})
