@@ -3,7 +3,7 @@ import type {NodeInfo} from '../cluster/node-info.js'
 import type {PodAffinityTerm} from '../kube/pod-spec.js'
 import type {Pod} from '../kube/pod.js'
 import {bypassesScheduler, type Filter} from './filter.js'
-import {affinityTerms, antiAffinityTerms, namespacesOf, termMatches} from './support/affinity-terms.js'
+import {affinityTerms, antiAffinityTerms, namespacesOf, ownTerms, termMatches} from './support/affinity-terms.js'
 import {Domains, hasTopologyKeys} from './support/domains.js'
 import {nominatedAhead} from './support/nominated.js'
 import {mayRepel} from './support/repelling-pods.js'
@@ -61,6 +61,8 @@ class Rules {
         if (this.#matches(term, other, this.pod)) domains.add(term.topologyKey, node)
       }
     }
+    // With no term at stake, the scheduler skips the filter before it looks at nominated pods.
+    if (domains.isEmpty && ownTerms(this.pod).length === 0) return () => false
     return this.#within(domains, (other, node) => this.#repelsOn(node, other, this.pod))
   }
 

@@ -1,7 +1,11 @@
 import type {Cluster} from '../cluster/cluster.js'
+import type {LabelSelector} from '../kube/fields.js'
 import type {Pod} from '../kube/pod.js'
+import {matchesSelector} from '../kube/selectors.js'
 import {bypassesScheduler, type Filter} from './filter.js'
+import {ownTerms} from './support/affinity-terms.js'
 import {claimsOf} from './support/claims.js'
+import {isEmptySelector} from './support/label-tokens.js'
 import {nominatedAhead, priorityOf} from './support/nominated.js'
 import {warnAbout, type WarnAboutPod} from './support/warn-about.js'
 
@@ -40,6 +44,15 @@ function warnAboutScheduling(pod: Pod, cluster: Cluster, warn: WarnAboutPod): vo
   }
 }
 
+/** A regression in the scheduler, kubernetes/kubernetes#141526: it tests such a selector against no labels at all. */
+function warnAboutNamespaceSelectors(pod: Pod, warn: WarnAboutPod): void {
+  const isNegative = (selector?: LabelSelector) =>
+    selector && !isEmptySelector(selector) && matchesSelector({}, selector)
+  if (!ownTerms(pod).some(({namespaceSelector}) => isNegative(namespaceSelector))) return
+  const risk = 'It is judged as written, but kube-scheduler 1.34.3 and others take it to match every namespace.'
+  warn('NegativeNamespaceSelector', `has a namespaceSelector with only NotIn or DoesNotExist. ${risk}`)
+}
+
 /** Excludes no node. It names what the scheduler weighs and the other filters do not. */
 export const unjudged: Filter = {
   name: 'Unjudged',
@@ -49,7 +62,9 @@ export const unjudged: Filter = {
     for (const {name} of pod.spec.resourceClaims ?? []) {
       warnAboutPod('ResourceClaim', `has the resource claim ${name}. Which nodes have its devices is not judged.`)
     }
-    if (!bypassesScheduler(pod)) warnAboutScheduling(pod, cluster, warnAboutPod)
+    if (bypassesScheduler(pod)) return undefined
+    warnAboutScheduling(pod, cluster, warnAboutPod)
+    warnAboutNamespaceSelectors(pod, warnAboutPod)
     return undefined
   },
 }

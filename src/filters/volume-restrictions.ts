@@ -1,7 +1,6 @@
 import type {Pod} from '../kube/pod.js'
 import type {Filter} from './filter.js'
 import {claimNamesOf, claimsOf} from './support/claims.js'
-import {nominatedAhead} from './support/nominated.js'
 
 const IN_USE =
   'node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod'
@@ -15,9 +14,7 @@ export const volumeRestrictions: Filter = {
     const users = claimsOf(pod, cluster)
       .filter(({claim}) => claim?.spec?.accessModes?.includes('ReadWriteOncePod'))
       .flatMap(({name}) => [...cluster.index(byClaim).get(claimKey(pod, name))])
-    if (users.length === 0) return undefined
-    if (users.some(({nodeName}) => cluster.node(nodeName))) return () => IN_USE
-    const nominated = nominatedAhead(pod, cluster)
-    return ({name}) => (nominated.get(name)?.some((other) => users.includes(other)) ? IN_USE : undefined)
+    // The scheduler does not hold a claim for a pod that is only nominated.
+    return users.some(({nodeName}) => cluster.node(nodeName)) ? () => IN_USE : undefined
   },
 }

@@ -14,6 +14,10 @@ export function antiAffinityTerms({spec}: Pod): readonly PodAffinityTerm[] {
   return spec.affinity?.podAntiAffinity?.requiredDuringSchedulingIgnoredDuringExecution ?? NO_TERMS
 }
 
+export function ownTerms(pod: Pod): PodAffinityTerm[] {
+  return [...affinityTerms(pod), ...antiAffinityTerms(pod)]
+}
+
 /** The namespaces that a term of `carrier` covers; undefined if a selector decides. */
 export function namespacesOf({namespaces, namespaceSelector}: PodAffinityTerm, carrier: Pod): string[] | undefined {
   if (namespaceSelector) return undefined

@@ -2,11 +2,10 @@
 // labels that it requires, in sorted order. The search follows only those paths that the given pod's labels spell.
 import type {Cluster} from '../../cluster/cluster.js'
 import type {LabelSelector} from '../../kube/fields.js'
-import type {PodSpec} from '../../kube/pod-spec.js'
 import type {Pod} from '../../kube/pod.js'
-import {remember} from '../../kube/remember.js'
 import {antiAffinityTerms, namespacesOf} from './affinity-terms.js'
 import {requiredKeys, requiredValues, valueTokens} from './label-tokens.js'
+import {sharedKeys} from './shared-keys.js'
 
 const ANY_NAMESPACE = '*'
 const NO_KEYS: string[] = []
@@ -40,12 +39,10 @@ function listKeys(pod: Pod): string[] {
   return [...keys]
 }
 
-const keysBySpec = new WeakMap<PodSpec, Map<string, string[]>>()
+const keysOfTerms = sharedKeys('spec', listKeys)
 
-function byAntiAffinity(pod: Pod): string[] {
-  if (pod.nodeName === undefined || antiAffinityTerms(pod).length === 0) return NO_KEYS
-  const byNamespace = remember(keysBySpec, pod.spec, () => new Map<string, string[]>())
-  return remember(byNamespace, pod.namespace, () => listKeys(pod))
+function byAntiAffinity(pod: Pod): Iterable<string> {
+  return pod.nodeName === undefined || antiAffinityTerms(pod).length === 0 ? NO_KEYS : keysOfTerms(pod)
 }
 
 /** All bound pods that repel `pod`, and perhaps a few that do not. */

@@ -5,12 +5,16 @@ import type {LabelSelector} from '../../kube/fields.js'
 import type {Pod} from '../../kube/pod.js'
 import {matchesSelector} from '../../kube/selectors.js'
 import {requiredKeys, requiredValues, valueTokens} from './label-tokens.js'
+import {sharedKeys} from './shared-keys.js'
 
 const scoped = (namespace: string, tokens: string[]) => tokens.map((token) => `${namespace} ${token}`)
 
 /** Four indexes rather than one, as most runs need only the first. */
 function indexesBy(tokensOf: (pod: Pod) => string[]): {inNamespace: KeysOf; anywhere: KeysOf} {
-  return {inNamespace: (pod) => scoped(pod.namespace, tokensOf(pod)), anywhere: tokensOf}
+  return {
+    inNamespace: sharedKeys('labels', (pod) => scoped(pod.namespace, tokensOf(pod))),
+    anywhere: sharedKeys('labels', tokensOf),
+  }
 }
 
 const LOOKUPS = [
