@@ -119,7 +119,10 @@ export function clusterOptions(flags: Parsed<typeof clusterFlags>, root: string)
 }
 
 export function inputOptions(
-  {args, flags}: {args: {manifests?: string[]}; flags: Parsed<typeof clusterFlags & typeof manifestFlags>},
+  {
+    args,
+    flags,
+  }: {args: {manifests?: string[]}; flags: Parsed<typeof clusterFlags & typeof manifestFlags> & {'dry-run'?: string}},
   root: string,
 ): InputOptions {
   const manifests = [...(args.manifests ?? []), ...(flags.filename ?? [])]
@@ -128,5 +131,5 @@ export function inputOptions(
   if (manifests.includes('-') && cluster.source.type === 'files' && cluster.source.paths.includes('-')) {
     throw usageError('Stdin is named for both the manifests and the cluster.', 'Read one of them from a file.')
   }
-  return {manifests, namespace: flags.namespace, cluster}
+  return {manifests, namespace: flags.namespace, cluster, dryRun: flags['dry-run'] === 'server' ? 'server' : undefined}
 }

@@ -38,6 +38,10 @@ export const topFlag = Flags.integer({
   helpGroup: 'OUTPUT',
 })
 
+export const dryRunFlag = Flags.option({options: ['none', 'client', 'server'] as const})({
+  summary: 'With "server", the API server admits each pod without storing it, so that webhooks count.',
+})
+
 export const manifestArgs = {
   manifests: Args.string({
     description: 'Manifest files or folders, or - for stdin.',

@@ -1,7 +1,7 @@
 import {Flags} from '@oclif/core'
 import {BaseCommand, type Formats} from '../cli/base-command.js'
 import {clusterFlags, inputOptions} from '../cli/cluster-flags.js'
-import {manifestArgs, manifestFlags, outputFlag, topFlag} from '../cli/flags.js'
+import {dryRunFlag, manifestArgs, manifestFlags, outputFlag, topFlag} from '../cli/flags.js'
 import {renderScore} from '../render/score.js'
 import type {ScoreReport} from '../reports/score.js'
 import {everyWorkloadFits, score} from '../services/score.js'
@@ -16,7 +16,8 @@ const formats: Formats<ScoreReport> = {
 
 export default class Score extends BaseCommand {
   static override summary = 'Rank the nodes for a workload, least added exposure first.'
-  static override description = 'Each workload is ranked on its own, for one replica. Exits 1 if one fits on no node.'
+  static override description =
+    'Each workload is ranked on its own, for one replica. Exits 1 if one fits on no node, or if admission would refuse it.'
   static override usage = 'score MANIFEST... [FLAGS]'
   static override examples = [
     '<%= config.bin %> score pod.yaml',
@@ -31,6 +32,7 @@ export default class Score extends BaseCommand {
       helpValue: 'NAME',
     }),
     'no-filters': Flags.boolean({summary: 'Rank every node, also those that the pod could not land on.'}),
+    'dry-run': dryRunFlag,
     output: outputFlag(),
     top: topFlag,
     ...clusterFlags,

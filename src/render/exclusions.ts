@@ -29,3 +29,7 @@ export function renderExclusions(excluded: readonly ExcludedNode[], feasible: nu
       ),
   )
 }
+
+export function renderRefusal(refusal: string, view: View): string {
+  return lines(view.paint.red('Admission would refuse its pod:'), wrap(refusal, view, '  '))
+}

@@ -1,4 +1,5 @@
 import type {Explanation, ScoredWorkload} from '../reports/score.js'
+import {renderRefusal} from './exclusions.js'
 import {table} from './table.js'
 import {blocks, lines, wrap, type View} from './view.js'
 import {plural, someOf, workloadName} from './words.js'
@@ -13,10 +14,13 @@ export function syscallList(names: readonly string[], view: View): string {
 
 export function renderExplanation(workload: ScoredWorkload, explanation: Explanation, view: View): string {
   const {node, containers, pluginProfiles, opens, exposedTo, neighbours} = explanation
+  const {steps} = workload.admission
   const {bold} = view.paint
   const exposing = neighbours.filter(({exposes}) => exposes.length > 0)
   return blocks(
     verdict(workload, explanation, view),
+    steps.length > 0 &&
+      lines(bold('Admission'), ...steps.map(({name, change}) => wrap(`${name}: ${change}`, view, '    ', '  '))),
     containers.length > 0 &&
       lines(
         bold('Containers'),
@@ -59,7 +63,8 @@ export function renderExplanation(workload: ScoredWorkload, explanation: Explana
   )
 }
 
-function verdict({nodes}: ScoredWorkload, {node, rejections}: Explanation, view: View): string {
+function verdict({nodes, admission}: ScoredWorkload, {node, rejections}: Explanation, view: View): string {
+  if (admission.refusal !== undefined) return renderRefusal(admission.refusal, view)
   const place = nodes.findIndex(({name}) => name === node)
   const row = nodes[place]
   if (!row) {

@@ -1,5 +1,5 @@
 import type {RankedNode, ScoredWorkload, ScoreReport} from '../reports/score.js'
-import {renderExclusions} from './exclusions.js'
+import {renderExclusions, renderRefusal} from './exclusions.js'
 import {renderExplanation} from './explanation.js'
 import {table, type Column} from './table.js'
 import {blocks, lines, wrap, type View} from './view.js'
@@ -16,6 +16,7 @@ function renderWorkload(workload: ScoredWorkload, model: ScoreReport['model'], v
   const {nodes, excluded, explanation} = workload
   const title = wrap(`${view.paint.bold(workloadName(workload))} (${facts(workload)})`, view)
   if (explanation) return lines(title, renderExplanation(workload, explanation, view))
+  if (workload.admission.refusal !== undefined) return lines(title, renderRefusal(workload.admission.refusal, view))
   return lines(
     title,
     nodes.length > 0 && table(nodes, columns(view), view),
@@ -24,10 +25,11 @@ function renderWorkload(workload: ScoredWorkload, model: ScoreReport['model'], v
   )
 }
 
-function facts({replicas, replaces, containers}: ScoredWorkload): string {
+function facts({replicas, replaces, containers, expandedBy}: ScoredWorkload): string {
   const seccomp = new Set(containers.map(({seccomp}) => seccomp))
   const replacing = replaces > 0 ? `, in place of ${replaces} running` : ''
-  return `${plural(replicas, 'replica')}${replacing}; seccomp: ${[...seccomp].join(', ')}`
+  const origin = expandedBy.length > 0 ? `by ${expandedBy.join(', ')}; ` : ''
+  return `${origin}${plural(replicas, 'replica')}${replacing}; seccomp: ${[...seccomp].join(', ')}`
 }
 
 function columns({paint}: View): Column<RankedNode>[] {

@@ -38,6 +38,11 @@ export type Explanation = z.infer<typeof explanation>
 const scoredWorkload = workloadRef.extend({
   replicas: count,
   replaces: count.describe('Its present pods, which were taken off first.'),
+  expandedBy: names.describe('The ExpansionTemplates that led to its pod; none for a kind that sysched knows.'),
+  admission: z.object({
+    steps: z.array(z.object({name: z.string(), change: z.string()})).describe('What admission changes in the pod.'),
+    refusal: z.string().optional().describe('Why the API server would refuse the pod. Every node is then excluded.'),
+  }),
   containers: z.array(
     z.object({name: z.string(), seccomp: z.enum(['privileged', 'Unconfined', 'RuntimeDefault', 'Localhost', 'unset'])}),
   ),

@@ -4,12 +4,14 @@ import {InputError} from '../errors/errors.js'
 import {readManifests} from '../files/manifests.js'
 import type {Pod} from '../kube/pod.js'
 import {describeRaw} from '../kube/raw.js'
-import {admit} from '../workloads/admission/admit.js'
 import {expandWorkloads} from '../workloads/expand.js'
+import {usableTemplates} from '../workloads/templates.js'
 import type {Manifest, Workload} from '../workloads/workload.js'
+import {admitByDryRun, admitLocally} from './admit-workloads.js'
 import type {Feedback} from './feedback.js'
 import {applyManifestObjects, type ObjectChange} from './manifest-objects.js'
 import {openCluster, type ClusterOptions, type OpenCluster} from './open-cluster.js'
+import {findReferenced} from './referenced-workloads.js'
 
 export interface InputOptions {
   manifests: string[]
@@ -31,16 +33,27 @@ export interface Inputs extends OpenCluster {
 /** Reads the manifests and the cluster that they are meant for. */
 export async function openInputs(options: InputOptions, feedback: Feedback): Promise<Inputs> {
   const warn = feedback.warnings.add
+  if (options.dryRun && options.cluster.source.type !== 'live') {
+    throw new InputError('--dry-run=server needs a live cluster, not a snapshot or the demo.', {
+      code: 'BadUsage',
+      remedy: 'Leave out --dry-run=server, or name a cluster with --context or --kubeconfig.',
+    })
+  }
   const manifests = await readManifests(options.manifests, warn)
   // A slip in a manifest should not have to wait for a large cluster.
   expandWorkloads(manifests, 'default', () => {})
   const opened = await openCluster(options.cluster, feedback)
-  const namespace = options.namespace || opened.connection?.client.namespace || 'default'
-  const changes = applyManifestObjects(opened.cluster, manifests, namespace)
-  const workloads = expandWorkloads(manifests, namespace, warn).map((workload) => {
-    const {pod, ...admission} = admit(workload.pod, opened.cluster, warn)
-    return {...workload, pod, admission}
+  const {cluster, connection} = opened
+  const namespace = options.namespace || connection?.client.namespace || 'default'
+  const changes = applyManifestObjects(cluster, manifests, namespace)
+  const expanded = expandWorkloads(manifests, namespace, warn, {
+    templates: usableTemplates(cluster.list('ExpansionTemplate'), warn),
+    referenced: await findReferenced(manifests, namespace, opened, warn),
   })
+  const client = options.dryRun && connection?.client
+  const workloads = client
+    ? await admitByDryRun(expanded, changes, {client, objects: cluster, manifests, namespace, warn})
+    : admitLocally(expanded, cluster, warn)
   return {...opened, manifests, namespace, changes, workloads}
 }
 
@@ -58,5 +71,9 @@ export function requireWorkloads({workloads, manifests}: Inputs): void {
 
 /** The running pods that applying the workload would replace. */
 export function replacedPods(cluster: Cluster, workload: Workload): Pod[] {
-  return workload.generated ? [] : ownPods(cluster, workload)
+  const {generated, runsAs, supersedes} = workload
+  if (generated) return []
+  // An operator commonly gives what it makes the name of its custom resource.
+  const owners = [workload, runsAs && {...workload, kind: runsAs}, supersedes]
+  return [...new Set(owners.flatMap((owner) => (owner ? ownPods(cluster, owner) : [])))]
 }

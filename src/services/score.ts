@@ -1,13 +1,17 @@
 import type {Cluster} from '../cluster/cluster.js'
 import type {NodeInfo} from '../cluster/node-info.js'
 import type {Warn} from '../errors/warnings.js'
-import type {Filter} from '../filters/filter.js'
-import {FILTERS, NO_FILTERS} from '../filters/index.js'
+import {prepareFilters, type Filter} from '../filters/filter.js'
+import {COVERAGE_FILTERS, FILTERS, NO_FILTERS} from '../filters/index.js'
 import {describeWorkload} from '../kube/owners.js'
 import {allContainers} from '../kube/pod-spec.js'
+import type {Pod} from '../kube/pod.js'
 import {rank, type Candidate} from '../placement/rank.js'
+import {sumUpExclusions} from '../render/exclusions.js'
+import {plural} from '../render/words.js'
 import type {RankedNode, ScoredWorkload, ScoreReport} from '../reports/score.js'
 import {declaredSeccomp} from '../seccomp/declared.js'
+import {replicaOf} from '../workloads/replica.js'
 import type {Workload} from '../workloads/workload.js'
 import {explainNode} from './explain-node.js'
 import type {Feedback} from './feedback.js'
@@ -27,15 +31,20 @@ export async function score(options: ScoreOptions, feedback: Feedback): Promise<
   requireWorkloads(inputs)
   const {cluster} = inputs
   const explained = options.node === undefined ? undefined : requireNode(cluster, options.node)
-  const filters = options.filters ? FILTERS : NO_FILTERS
   return {
     model: cluster.measure.options.model,
     workloads: inputs.workloads.map((workload) =>
-      scoreWorkload(cluster, workload, filters, explained, feedback.warnings.add),
+      scoreWorkload(cluster, workload, filtersFor(workload, options.filters), explained, feedback.warnings.add),
     ),
     setAside: setAsideOn(cluster.nodes(), cluster),
     warnings: closingWarnings(cluster, feedback),
   }
+}
+
+function filtersFor({pod, admission: {refusal}}: Workload, isFiltered: boolean): readonly Filter[] {
+  if (refusal !== undefined) return [{name: 'Admission', prepare: () => () => refusal}]
+  if (!isFiltered) return NO_FILTERS
+  return pod.pinned ? COVERAGE_FILTERS : FILTERS
 }
 
 function scoreWorkload(
@@ -45,24 +54,22 @@ function scoreWorkload(
   explained: NodeInfo | undefined,
   warn: Warn,
 ): ScoredWorkload {
-  const {kind, namespace, name, pod} = workload
+  const {kind, namespace, name, expandedBy, admission} = workload
+  const pod = replicaOf(workload, 0, cluster, warn)
   const replaced = replacedPods(cluster, workload)
   return cluster.without(replaced, () => {
     const {candidates, excluded} = rank(cluster, pod, filters, warn)
-    if (candidates.some(({node}) => !node.scored)) {
-      const message = `${describeWorkload(workload)} runs on nodes without seccomp. They are listed, not scored.`
-      warn({code: 'NodesNotScored', message})
-    }
-    if (pod.spec.seccompAnnotations && cluster.measure.options.model === 'effective') {
-      const message = `${describeWorkload(workload)}: the annotation ${Object.keys(pod.spec.seccompAnnotations).join(', ')} has no effect since Kubernetes 1.27. Use securityContext.seccompProfile.`
-      warn({code: 'IgnoredAnnotation', message})
-    }
+    const covered = pod.pinned ? coveredNodes(cluster, pod) : undefined
+    if (covered && filters === COVERAGE_FILTERS) warnAboutMisfits(cluster, workload, covered, warn)
+    warnAboutSeccomp(cluster, workload, candidates, warn)
     return {
       kind,
       namespace,
       name,
-      replicas: kind === 'DaemonSet' ? candidates.length : workload.replicas,
+      replicas: covered?.length ?? workload.replicas,
       replaces: replaced.length,
+      expandedBy,
+      admission,
       containers: allContainers(pod.spec)
         .filter(({role}) => role !== 'ephemeral')
         .map(({container}) => ({name: container.name, seccomp: declaredSeccomp(container, pod.spec)})),
@@ -71,6 +78,35 @@ function scoreWorkload(
       explanation: explained && explainNode(cluster, pod, explained, filters),
     }
   })
+}
+
+function coveredNodes(cluster: Cluster, pod: Pod): NodeInfo[] {
+  const reject = prepareFilters(COVERAGE_FILTERS, pod, cluster, () => {})
+  return cluster.nodes().filter((node) => !reject(node))
+}
+
+/** The DaemonSet controller makes a pod for each node that it covers, whether or not the pod fits there. */
+function warnAboutMisfits(cluster: Cluster, workload: Workload, covered: readonly NodeInfo[], warn: Warn): void {
+  const reject = prepareFilters(FILTERS, workload.pod, cluster, warn)
+  const misfits = covered.flatMap((node) => {
+    const rejection = reject(node)
+    return rejection ? [{...rejection, name: node.name}] : []
+  })
+  if (misfits.length === 0) return
+  const message = `${describeWorkload(workload)} covers ${plural(misfits.length, 'node')} where its pod could not start now, such as ${misfits[0]!.name}: ${sumUpExclusions(misfits)}.`
+  warn({code: 'DaemonPodPending', message})
+}
+
+function warnAboutSeccomp(cluster: Cluster, workload: Workload, candidates: readonly Candidate[], warn: Warn): void {
+  if (candidates.some(({node}) => !node.scored)) {
+    const message = `${describeWorkload(workload)} runs on nodes without seccomp. They are listed, not scored.`
+    warn({code: 'NodesNotScored', message})
+  }
+  const {seccompAnnotations} = workload.pod.spec
+  if (seccompAnnotations && cluster.measure.options.model === 'effective') {
+    const message = `${describeWorkload(workload)}: the annotation ${Object.keys(seccompAnnotations).join(', ')} has no effect since Kubernetes 1.27. Use securityContext.seccompProfile.`
+    warn({code: 'IgnoredAnnotation', message})
+  }
 }
 
 function rankedNode({node, score, addedExs, exs, podExs, syscalls, newSyscalls}: Candidate): RankedNode {

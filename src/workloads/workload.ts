@@ -21,6 +21,14 @@ export interface Workload extends WorkloadRef {
   manifest: Manifest
   /** Where the pod's `metadata` and `spec` are in the manifest; undefined if they came from the cluster. */
   templatePath?: FieldPath
+  /** The pod's `metadata` and `spec` in full; undefined if a running pod stands in for them. */
+  template?: Raw
+  /** The user's ExpansionTemplates that led to the pod. */
+  expandedBy: string[]
+  /** The built-in kind that a custom resource expands to. */
+  runsAs?: string
+  /** The workload whose pods give way to a Rollout's. */
+  supersedes?: WorkloadRef
   /** It has no name of its own, so it replaces nothing. */
   generated: boolean
   replicas: number

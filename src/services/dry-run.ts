@@ -1,0 +1,131 @@
+import {isDeepStrictEqual} from 'node:util'
+import {statusMessage, type ApiClient, type ApiResponse} from '../apiserver/client.js'
+import {sentence, unexpectedAnswer} from '../apiserver/failures.js'
+import {isSuccess} from '../apiserver/response.js'
+import {ClusterError} from '../errors/errors.js'
+import {FieldError} from '../errors/field-error.js'
+import type {Warn} from '../errors/warnings.js'
+import type {ObjectLookup} from '../kube/kinds.js'
+import {describeWorkload} from '../kube/owners.js'
+import {describeRaw, textAt} from '../kube/raw.js'
+import {admit, type Admission} from '../workloads/admission/admit.js'
+import {answeredPod, describeChanges, podRequest, type PodRequest} from '../workloads/admission/pod-request.js'
+import type {Manifest, Workload} from '../workloads/workload.js'
+import type {ObjectChange} from './manifest-objects.js'
+
+export interface DryRun {
+  client: ApiClient
+  objects: ObjectLookup
+  manifests: readonly Manifest[]
+  /** For manifests that name none. */
+  namespace: string
+  warn: Warn
+}
+
+/** How the server says that a pod needs an object. With `fields`, the pod can be tried without it. */
+const PREREQUISITES = [
+  {kind: 'Namespace', pattern: /^namespaces "(.+)" not found/},
+  {kind: 'RuntimeClass', pattern: /RuntimeClass "(.+)" not found/},
+  {
+    kind: 'PriorityClass',
+    pattern: /no PriorityClass with name (\S+) was found/,
+    fields: ['priorityClassName', 'priority'],
+  },
+  {
+    kind: 'ServiceAccount',
+    pattern: /serviceaccount "(.+)" not found/,
+    fields: ['serviceAccountName', 'serviceAccount'],
+  },
+]
+const DENIALS = [400, 403, 404, 409, 422]
+
+/** Has the API server admit the pod without storing it. */
+export async function admitOnServer(workload: Workload, dryRun: DryRun): Promise<Admission> {
+  const {client, objects, warn} = dryRun
+  const path = `/api/v1/namespaces/${encodeURIComponent(workload.namespace)}/pods`
+  const subject = describeWorkload(workload)
+  let body = podRequest(workload, workload.template!)
+  for (;;) {
+    const response = await client.request({method: 'POST', path, query: {dryRun: 'All'}, body})
+    for (const text of response.warnings) warn({code: 'ServerWarning', message: `${subject}: ${sentence(text)}`})
+    if (isSuccess(response.status)) return accepted(workload, response, path, client)
+    const said = denialOf(response, path, workload, client)
+
+    if (response.status === 409 && body.metadata.name) {
+      // The pod that runs under this name is the one to be replaced.
+      body = {...body, metadata: {...body.metadata, name: undefined, generateName: `${workload.name}-`}}
+      continue
+    }
+    const pending = pendingPrerequisite(said, workload, dryRun)
+    const lighter = pending && without(body, pending.fields)
+    if (pending) {
+      const outcome = lighter
+        ? 'The dry run is made without it.'
+        : 'The pod is admitted by sysched, so no webhook counts.'
+      warn({code: 'PartialDryRun', message: `${subject}: ${pending.title} exists only among the inputs. ${outcome}`})
+    }
+    if (lighter) body = lighter
+    else if (pending) return admit(workload.pod, objects, warn)
+    else return {pod: admit(workload.pod, objects, warn).pod, steps: [], refusal: said}
+  }
+}
+
+function accepted(workload: Workload, response: ApiResponse, path: string, client: ApiClient): Admission {
+  try {
+    const pod = answeredPod(workload, response.body)
+    return {pod, steps: describeChanges(workload.pod, pod).map((change) => ({name: 'Server', change}))}
+  } catch (error) {
+    throw error instanceof FieldError ? unexpectedAnswer(client, path, response) : error
+  }
+}
+
+/** The server's reason for refusing the pod. Throws if it refuses us instead, or fails. */
+function denialOf(response: ApiResponse, path: string, {namespace}: Workload, client: ApiClient): string {
+  const said = statusMessage(response)
+  // A webhook may deny with any status.
+  if (/^admission webhook ".*" denied the request/.test(said)) return said
+  if (response.status === 403 && said.includes('cannot create resource "pods"')) {
+    throw new ClusterError(`Context "${client.context}" may not create pods in ${namespace}: ${sentence(said)}`, {
+      code: 'DryRunForbidden',
+      remedy:
+        'A dry run stores nothing, but needs the right to create pods. Ask for it, or leave out --dry-run=server.',
+    })
+  }
+  if (DENIALS.includes(response.status) && textAt(response.body, ['kind']) === 'Status') return said
+  throw unexpectedAnswer(client, path, response)
+}
+
+/** The object that the server misses, if applying the inputs would create it. */
+function pendingPrerequisite(said: string, workload: Workload, {manifests, namespace}: DryRun) {
+  for (const {kind, pattern, fields = []} of PREREQUISITES) {
+    const name = pattern.exec(said)?.[1]
+    if (name === undefined) continue
+    const isGiven = manifests.some(({value}) => {
+      const home = textAt(value, ['metadata', 'namespace']) ?? namespace
+      return describeRaw(value) === `${kind}/${name}` && (kind !== 'ServiceAccount' || home === workload.namespace)
+    })
+    if (isGiven) return {title: `${kind} ${name}`, fields}
+  }
+  return undefined
+}
+
+/** Undefined if the pod has none of these fields. */
+function without(body: PodRequest, fields: readonly string[]): PodRequest | undefined {
+  const kept = Object.entries(body.spec).filter(([field]) => !fields.includes(field))
+  return kept.length < Object.keys(body.spec).length ? {...body, spec: Object.fromEntries(kept)} : undefined
+}
+
+/** The server admits pods by the objects that it has, not by those among the inputs. */
+export function warnAboutUnseen(changes: readonly ObjectChange[], warn: Warn): void {
+  for (const {manifest, before, after} of changes) {
+    // A binding needs only that its profile exists.
+    const isUnseen =
+      after.kind === 'SeccompProfile'
+        ? !before
+        : ['ProfileBinding', 'LimitRange', 'RuntimeClass', 'Namespace'].includes(after.kind) &&
+          !isDeepStrictEqual(before, after)
+    if (!isUnseen) continue
+    const message = `The server has not seen ${describeRaw(manifest.value)} as the inputs give it, so it plays no part in the dry run's admission.`
+    warn({code: 'UnseenByServer', message})
+  }
+}
