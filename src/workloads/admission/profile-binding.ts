@@ -22,8 +22,8 @@ type Assignments = Map<Container | PodSpec, Binding>
 export const profileBinding: Step = {
   name: 'ProfileBinding',
   apply(pod, context) {
-    if (pod.admitted) return
     const enabled = isEnabled(pod.namespace, context.objects)
+    if (pod.admitted) return enabled === false ? undefined : warnIfOutdated(pod, context)
     if (enabled !== false) warnIfUnread(pod, enabled, context)
     const assignments = assign(pod.spec, bindingsFor(pod, context), context)
     for (const [holder, binding] of assignments) {
@@ -52,6 +52,15 @@ function warnIfUnread({namespace, spec}: Pod, enabled: true | undefined, {object
   if (!unread || !(enabled || (lacksProfile && objects.list('SeccompProfile').length > 0))) return
   const message = `A ProfileBinding of namespace ${namespace} could set a pod's profile, but ${unread}. Pods are judged without the cluster's bindings.`
   warn({code: 'UnjudgedBinding', message})
+}
+
+function warnIfOutdated(pod: Pod, context: StepContext): void {
+  const silent = {...context, warn: () => {}}
+  for (const [holder, {title, path}] of assign(pod.spec, bindingsFor(pod, silent), silent)) {
+    if (profileOf(holder)?.localhostProfile === path) continue
+    const message = `${title} is not applied to ${pod.name}, which has been admitted before. A new pod could get ${path}.`
+    context.warn({code: 'BindingNotRepeated', message})
+  }
 }
 
 function bindingsFor({namespace, labels, spec}: Pod, context: StepContext): Binding[] {

@@ -10,11 +10,14 @@ import {scratchFolder} from '../../support/scratch.js'
 import {objectStore} from './objects.js'
 import {binary, freePorts, startServer, waitFor} from './processes.js'
 
+// Without kubelets and controllers nothing would clear the not-ready taint or create service accounts.
+const NEED_A_WHOLE_CLUSTER = ['ServiceAccount', 'TaintNodesByCondition']
+
 const CONTROLLERS =
   'deployment,replicaset,statefulset,daemonset,job,cronjob,garbagecollector,namespace,serviceaccount,disruption'
 
 /** A real etcd and kube-apiserver on loopback, with no kubelets. The user "viewer" has no rights until bound. */
-export async function startControlPlane({apiServerFlags = []} = {}) {
+export async function startControlPlane({apiServerFlags = [], disabledAdmission = NEED_A_WHOLE_CLUSTER} = {}) {
   const tokens = {admin: randomUUID(), viewer: randomUUID()}
   const folder = scratchFolder({
     'tokens.csv': `${tokens.admin},admin,1,system:masters\n${tokens.viewer},viewer,2\n`,
@@ -60,7 +63,8 @@ export async function startControlPlane({apiServerFlags = []} = {}) {
   }
 
   async function startApiServer() {
-    const running = start('kube-apiserver', [...apiServerArgs(folder, port, etcdPort), ...apiServerFlags])
+    const admission = `--disable-admission-plugins=${disabledAdmission.join()}`
+    const running = start('kube-apiserver', [...apiServerArgs(folder, port, etcdPort), admission, ...apiServerFlags])
     const isOk = async (path) => (await request('GET', path).catch(() => {}))?.status === 200
     await waitFor('the API server', async () => {
       etcd.assertRunning()
@@ -175,7 +179,5 @@ function apiServerArgs(folder, port, etcdPort) {
     `--service-account-signing-key-file=${join(folder, 'sa.key')}`,
     '--service-account-issuer=https://127.0.0.1',
     '--service-cluster-ip-range=10.96.0.0/16',
-    // Without kubelets and controllers nothing would clear the not-ready taint or create service accounts.
-    '--disable-admission-plugins=ServiceAccount,TaintNodesByCondition',
   ]
 }
