@@ -56,6 +56,10 @@ export async function admitOnServer(workload: Workload, dryRun: DryRun): Promise
       body = {...body, metadata: {...body.metadata, name: undefined, generateName: `${workload.name}-`}}
       continue
     }
+    if (said.includes('exceeded quota')) {
+      const message = `${subject}: the quota counts the dry run's pod on top of any running pods that it would replace.`
+      warn({code: 'QuotaCountsBoth', message})
+    }
     const pending = pendingPrerequisite(said, workload, dryRun)
     const lighter = pending && without(body, pending.fields)
     if (pending) {

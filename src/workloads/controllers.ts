@@ -18,6 +18,7 @@ function ofJob(name: string, uid: string, more?: Labels): ReturnType<Controller>
   return {owner: {kind: 'Job', name}, labels: {...labels, ...more}}
 }
 
+/** `Service` is Knative's. */
 export const CONTROLLERS = {
   Deployment: throughReplicaSet('pod-template-hash'),
   Rollout: throughReplicaSet('rollouts-pod-template-hash'),
@@ -27,8 +28,8 @@ export const CONTROLLERS = {
   }),
   DaemonSet: (name, revision) => ({owner: {kind: 'DaemonSet', name}, labels: {'controller-revision-hash': revision}}),
   Job: (name, revision) => ofJob(name, revision),
-  // The digits are the scheduled time.
-  CronJob: (name, revision) => ofJob(`${name}-00000000`, revision),
+  // The digits are the scheduled time in minutes since 1970: one that no Job has yet.
+  CronJob: (name, revision) => ofJob(`${name}-49999999`, revision),
   ScaledJob: (name, revision) => ofJob(`${name}-${revision}`, revision, {'scaledjob.keda.sh/name': name}),
   DeploymentConfig: (name, revision) => ({
     owner: {kind: 'ReplicationController', name: `${name}-${revision}`},

@@ -65,10 +65,11 @@ describe('--dry-run=server', () => {
   before(async () => {
     plane = await startControlPlane()
     webhook = await startWebhook(plane)
+    const hard = {pods: '0', 'count/pods': '0'}
     const scheduling = {nodeSelector: {pool: 'a'}, tolerations: [{key: 'fast', operator: 'Exists'}]}
     await plane.create([
       aNode('a'),
-      ...['ranged', 'capped'].map((name) => aNamespace(name)),
+      ...['ranged', 'capped', 'full'].map((name) => aNamespace(name)),
       aNamespace('mesh', {mesh: 'on'}),
       aNamespace('strict', {'pod-security.kubernetes.io/enforce': 'restricted'}),
       aLimitRange({max: {cpu: '2'}, min: {memory: '8Mi'}, maxLimitRequestRatio: {cpu: '4'}}, 'ranged'),
@@ -77,6 +78,7 @@ describe('--dry-run=server', () => {
       aPod('running', {node: 'a'}),
       aWorkload('base', {replicas: 0, securityContext: runtimeDefault}),
       webhook.configuration,
+      anObject('v1', 'ResourceQuota', 'none', {spec: {hard}, status: {hard, used: hard}}, {namespace: 'full'}),
     ])
     const probe = aPod('probe', {namespace: 'mesh'})
     await waitFor('the webhook', async () => {
@@ -101,6 +103,7 @@ describe('--dry-run=server', () => {
   const denials = [
     ['a webhook', {namespace: 'mesh', labels: {deny: 'yes'}}, /not today/],
     ['PodSecurity', {namespace: 'strict'}, /violates PodSecurity/],
+    ['a quota', {namespace: 'full'}, /exceeded quota/],
     ['a missing namespace', {namespace: 'nowhere'}, /"nowhere" not found/],
   ]
   for (const [name, options, want] of denials) {
