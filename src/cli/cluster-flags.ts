@@ -93,6 +93,7 @@ export function clusterSource(flags: Parsed<typeof sourceFlags>, root: string): 
   if (chosen.length > 1) {
     throw usageError(`${chosen.map((name) => `--${name}`).join(' and ')} name different clusters.`, 'Keep one of them.')
   }
+  if (flags.snapshot?.includes('')) throw usageError('--snapshot is empty.', 'Name a file or a folder, or - for stdin.')
   if (flags.demo) return {type: 'demo', path: join(root, 'examples', 'cluster')}
   const paths = flags.snapshot ?? (live ? [] : (process.env.SYSCHED_SNAPSHOT?.split(delimiter).filter(Boolean) ?? []))
   return paths.length > 0 ? {type: 'files', paths} : liveSource(flags)

@@ -35,6 +35,10 @@ export function warnAboutCluster(cluster: Cluster, warnings: Warnings): void {
       'The dump holds no pods, so every node counts as empty. Dump them too: kubectl get nodes,pods -A -o json.'
     warnings.add({code: 'NoPods', message})
   }
+  if (cluster.measure.options.seccompDefault && !cluster.nodes().some(({platform}) => platform.seccompDefault)) {
+    const message = '--seccomp-default matches no node. Give a label selector, or "all".'
+    warnings.add({code: 'UnusedSeccompDefault', message})
+  }
   for (const namespace of cluster.measure.options.excludeNamespaces) {
     if (cluster.get('Namespace', namespace) || cluster.index(byNamespace).get(namespace).size > 0) continue
     warnings.add({code: 'UnknownNamespace', message: `--exclude-namespace names "${namespace}", which has no pods.`})

@@ -25,7 +25,7 @@ const COLUMNS: Column<NodeRow>[] = [
   {header: 'OPEN', cell: bar, show: 'spare'},
   {header: 'EXS', cell: figure('exs')},
   {header: 'PODS', cell: figure('pods')},
-  {header: 'UNCONFINED', cell: figure('unconfined'), show: 'spare'},
+  {header: 'UNCONFINED', cell: figure('unconfined')},
   {header: 'AGENTS', cell: ({agents}) => agents, show: 'spare'},
   {header: 'ARCH', cell: ({architecture}) => architecture || '<unknown>', show: 'wide'},
   {header: 'RUNTIME', cell: ({runtime}) => runtime || '<unknown>', show: 'wide'},
@@ -51,11 +51,11 @@ function totals({nodes, exs, cluster}: NodesReport): string {
 
 function renderOpeners(openers: Opener[], view: View): string {
   if (openers.length === 0) return ''
-  const shown = view.wide ? openers : openers.slice(0, MOST_OPENERS)
+  const top = view.wide || view.top === Infinity ? view.top : Math.min(view.top, MOST_OPENERS)
   return lines(
     view.paint.bold('Confine first: the workloads that alone open the most to their neighbours'),
     table(
-      shown,
+      openers,
       [
         {header: 'WORKLOAD', cell: workloadName},
         {header: 'ALONE', cell: ({syscalls}) => syscalls},
@@ -64,9 +64,8 @@ function renderOpeners(openers: Opener[], view: View): string {
         {header: 'NODES', cell: ({nodes}) => nodes, show: 'wide'},
         {header: 'UNCONFINED', cell: ({unconfined}) => (unconfined ? 'yes' : 'no'), show: 'spare'},
       ],
-      view,
+      {...view, top},
     ),
-    shown.length < openers.length && view.paint.dim(`... and ${openers.length - shown.length} more with -o wide.`),
   )
 }
 

@@ -40,6 +40,13 @@ describe('output', () => {
     })
   }
 
+  it('says once how many more workloads there are to confine', async () => {
+    const {confineFirst} = await report(['nodes', '--demo'])
+    const {stdout} = await sysched(['nodes', '--demo', '--top', '2'])
+    const [, confine] = stdout.split('Confine first')
+    assert.deepEqual(confine.match(/and \d+ more/g), [`and ${confineFirst.length - 2} more`])
+  })
+
   it('holds all rows in JSON, unless --top is given', async () => {
     const rows = async (...flags) => (await report(['score', manifest, ...large, ...flags])).workloads[0].nodes.length
     assert.deepEqual(await Promise.all([rows(), rows('--top', '2')]), [25, 2])

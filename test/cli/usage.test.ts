@@ -18,6 +18,7 @@ describe('bad usage', () => {
     ['a bad timeout', ['nodes', '--request-timeout', 'soon'], /"soon" is not a duration/],
     ['an empty --seccomp-default', ['nodes', '--demo', '--seccomp-default', ''], /--seccomp-default/],
     ['a missing --seccomp-dir', ['nodes', '--demo', '--seccomp-dir', 'gone'], /gone/],
+    ['an empty --snapshot', ['nodes', '--snapshot', ''], /--snapshot is empty/],
     ['two sources', ['nodes', '--demo', '--context', 'prod'], /--context and --demo/],
     ['stdin twice', ['score', '-', '--snapshot', '-'], /both/],
     ['a name with a selector', ['nodes', 'a', '-l', 'a=b', '--demo'], /--selector/],

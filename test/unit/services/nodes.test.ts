@@ -59,6 +59,11 @@ describe('nodes, in a cluster without any profile', () => {
     assert.deepEqual([report.setAside.excluded, codes(report)], [2, ['UnknownNamespace']])
   })
 
+  it('warns when --seccomp-default matches no node', async () => {
+    const codesFor = async (text) => codes(await nodesOfFile(file, {measure: {seccompDefault: parseSelector(text)}}))
+    assert.deepEqual([await codesFor('pool=a'), await codesFor('pool=b')], [[], ['UnusedSeccompDefault']])
+  })
+
   it('selects and sorts', async () => {
     const names = async (options) => (await nodesOfFile(file, options)).nodes.map(({name}) => name)
     assert.deepEqual(await names({selector: parseSelector('pool!=a')}), ['calm', 'windows'])

@@ -26,12 +26,8 @@ async function assertRefused(path, value, said = '') {
     assert.equal(exitCode, 2, message)
     assert.match(message, /in\.yaml:\d+: Deployment\/web: /)
     assert.ok(message.includes(formatPath(path)) && `${message} ${remedy}`.includes(said), `${message} ${remedy}`)
-    assert.ok(
-      dump(object)
-        .split('\n')
-        [location.line - 1].includes(`${path.at(-1)}:`),
-      message,
-    )
+    const lines = dump(object).split('\n')
+    assert.ok(lines[location.line - 1].includes(`${path.at(-1)}:`), message)
     return true
   })
 }
