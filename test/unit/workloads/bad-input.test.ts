@@ -69,10 +69,7 @@ describe('a misplaced or misspelt key', () => {
 
   const withSpec = (spec) => ({...aWorkload('web'), spec})
   it("is refused when a pod's spec is put directly under spec", () =>
-    assert.rejects(scoreYaml(withSpec(aPodSpec())), {
-      message: /:\d+: .*spec\.containers/,
-      remedy: /spec\.template\.spec/,
-    }))
+    assert.rejects(scoreYaml(withSpec(aPodSpec())), {exitCode: 2, message: /:\d+: .*spec\.template is missing/}))
 
   it("is refused when a pod's spec is put directly under template", () =>
     assert.rejects(scoreYaml(withSpec({template: aPodSpec()})), {message: /:\d+: .*spec\.template\.containers/}))
