@@ -13,7 +13,7 @@ interface HostPort {
 }
 
 const portsBySpec = new WeakMap<PodSpec, HostPort[]>()
-const hostPortsOf = (spec: PodSpec) => remember(portsBySpec, spec, listHostPorts)
+export const hostPortsOf = (spec: PodSpec) => remember(portsBySpec, spec, listHostPorts)
 
 function listHostPorts({containers, initContainers = []}: PodSpec): HostPort[] {
   return [...containers, ...initContainers.filter(isSidecar)]

@@ -8,7 +8,7 @@ import {addTo, amountsOf, podRequests, type Amounts} from './support/requests.js
 const ONE_POD: Amounts = new Map([['pods', 1n]])
 
 /** Negative where the node is overcommitted. */
-const freeResources: Tally<Amounts> = {
+export const freeResources: Tally<Amounts> = {
   start: ({status}) => amountsOf(status?.allocatable),
   change(free, {spec}, sign) {
     addTo(free, podRequests(spec), -sign)

@@ -1,0 +1,114 @@
+import type {Cluster} from '../cluster/cluster.js'
+import type {NodeInfo} from '../cluster/node-info.js'
+import type {Warn} from '../errors/warnings.js'
+import {prepareFilters} from '../filters/filter.js'
+import {COVERAGE_FILTERS, FILTERS} from '../filters/index.js'
+import type {Pod} from '../kube/pod.js'
+import {betterFirst, scoreNodes, type Candidate} from './rank.js'
+
+/** One workload's pods, to be placed. */
+export interface Demand {
+  /** Unbound, unless the manifest names a node. */
+  replicas: Pod[]
+  /** The nodes of the running pods that they replace, one entry a pod. */
+  formerNodes: string[]
+}
+
+export interface Placed {
+  /** As it was asked for. */
+  replica: Pod
+  /** As it is in the cluster now. */
+  pod: Pod
+  node: NodeInfo
+}
+
+export interface Placement {
+  placed: Placed[]
+  unplaced: Pod[]
+}
+
+export interface GreedyOptions {
+  /** Whether the first candidate is to be taken before the second. By default, the model's ranking. */
+  order?: (a: Candidate, b: Candidate) => number
+  /** Keep the workload on this many nodes, as far as its replicas and the filters allow. */
+  minNodes?: number
+  /** Put each replica where the pod that it replaces ran, if it fits there. */
+  stay?: boolean
+}
+
+export function bind(cluster: Cluster, replica: Pod, node: NodeInfo): Placed {
+  const pod = {...replica, nodeName: node.name}
+  cluster.upsert(pod)
+  return {replica, pod, node}
+}
+
+export function undo(cluster: Cluster, placed: readonly Placed[]): void {
+  for (const {pod} of placed) cluster.remove(pod)
+}
+
+/** Puts the replicas into the cluster one after another, so that each meets the earlier ones. */
+export function placeGreedily(
+  cluster: Cluster,
+  {replicas, formerNodes}: Demand,
+  warn: Warn,
+  options: GreedyOptions = {},
+): Placement {
+  const {order = betterFirst(cluster), minNodes = 1, stay = false} = options
+  const placement: Placement = {placed: [], unplaced: []}
+  const used = new Set<NodeInfo>()
+
+  const choose = (replica: Pod, former: NodeInfo | undefined, mustSpread: boolean) => {
+    const reject = prepareFilters(FILTERS, replica, cluster, warn)
+    const fits = (node: NodeInfo) => !reject(node)
+    const isWelcome = (node: NodeInfo) => !(mustSpread && used.has(node)) && fits(node)
+    if (former && isWelcome(former)) return former
+    return (
+      firstInOrder(scoreNodes(cluster, replica.spec, cluster.nodes()), order, isWelcome) ??
+      firstInOrder(scoreNodes(cluster, replica.spec, [...used]), order, fits)
+    )
+  }
+
+  let hopeless: Pod | undefined
+  for (const [index, replica] of replicas.entries()) {
+    const mustSpread = used.size > 0 && replicas.length - index <= minNodes - used.size
+    const former = stay ? cluster.node(formerNodes[index]) : undefined
+    // Nothing has been freed since its twin found no node.
+    const node = hopeless?.spec === replica.spec ? undefined : choose(replica, former, mustSpread)
+    if (node) {
+      used.add(node)
+      placement.placed.push(bind(cluster, replica, node))
+    } else placement.unplaced.push((hopeless = replica))
+  }
+  return placement
+}
+
+/** Scoring is cheaper than filtering, so only a node that would take the lead is filtered. */
+function firstInOrder(
+  candidates: Candidate[],
+  order: (a: Candidate, b: Candidate) => number,
+  fits: (node: NodeInfo) => boolean,
+): NodeInfo | undefined {
+  let first: Candidate | undefined
+  for (const candidate of candidates) {
+    if ((!first || order(candidate, first) < 0) && fits(candidate.node)) first = candidate
+  }
+  return first?.node
+}
+
+/** Puts a DaemonSet's pod on every node that it would cover. `replica` makes the pod for the nth of them. */
+export function placeOnEveryNode(cluster: Cluster, replica: (index: number) => Pod, warn: Warn): Placement {
+  const placement: Placement = {placed: [], unplaced: []}
+  const first = replica(0)
+  const isUncovered = prepareFilters(COVERAGE_FILTERS, first, cluster, warn)
+  // Judged before any is placed: each node gets one pod, so they do not compete.
+  const reject = prepareFilters(FILTERS, first, cluster, warn)
+  const verdicts = cluster
+    .nodes()
+    .filter((node) => !isUncovered(node))
+    .map((node) => ({node, fits: !reject(node)}))
+  verdicts.forEach(({node, fits}, index) => {
+    if (fits) placement.placed.push(bind(cluster, replica(index), node))
+    else placement.unplaced.push({...replica(index), nodeName: node.name})
+  })
+  return placement
+}

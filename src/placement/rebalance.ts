@@ -1,0 +1,127 @@
+import type {Cluster} from '../cluster/cluster.js'
+import type {NodeInfo} from '../cluster/node-info.js'
+import {describeWorkload, workloadOf} from '../kube/owners.js'
+import type {PodSpec} from '../kube/pod-spec.js'
+import {podKey, type Pod} from '../kube/pod.js'
+import {compareText} from '../kube/order.js'
+import {remember} from '../kube/remember.js'
+import type {SyscallSet} from '../syscalls/space.js'
+import {Disruptions} from './disruptions.js'
+import {whyImmovable} from './movable.js'
+import {orderMoves, type Move, type Wish} from './order-moves.js'
+import {shortlistFor, type Team} from './search/build-board.js'
+import {anyChange, move, within, type Propose} from './search/moves.js'
+import {search} from './search/search.js'
+
+export interface RebalanceOptions {
+  maxMoves: number
+  minNodes: number
+}
+
+export interface Rebalancing {
+  /** In an order in which each fits. */
+  moves: Move[]
+  /** How many pods of those in ExS must stay, by reason. */
+  immovable: Map<string, number>
+}
+
+/** The search looks at this many pods, and a few more for each move. */
+const LEAST_CANDIDATES = 300
+const CANDIDATES_PER_MOVE = 3
+
+/** Finds the few moves that cut ExS most. The cluster is left as it was. */
+export function rebalance(cluster: Cluster, {maxMoves, minNodes}: RebalanceOptions): Rebalancing {
+  const disruptions = new Disruptions(cluster)
+  const immovable = new Map<string, number>()
+  const mayMove = (pod: Pod) => {
+    const reason = whyImmovable(pod, cluster, disruptions)
+    if (reason) immovable.set(reason, (immovable.get(reason) ?? 0) + 1)
+    return !reason
+  }
+  const candidates = mostPromising(cluster, mayMove, LEAST_CANDIDATES + CANDIDATES_PER_MOVE * maxMoves)
+  const workloads = workloadsOf(cluster, candidates)
+  const shortlists = new Map<PodSpec, NodeInfo[]>()
+  const unbound = new Map(candidates.map((pod): [Pod, Pod] => [pod, {...pod, nodeName: undefined}]))
+  for (const pod of unbound.values()) remember(shortlists, pod.spec, () => shortlistFor(cluster, pod))
+
+  const attempt = (propose: Propose) => {
+    const moveBudget = {left: maxMoves}
+    const budgetsOf = copierOf(disruptions)
+    const teams = workloads.map(({moving, all}): Team => ({
+      entries: moving.map((pod) => ({
+        pod: unbound.get(pod)!,
+        start: cluster.node(pod.nodeName),
+        shortlist: shortlists.get(pod.spec)!,
+        budgets: [moveBudget, ...budgetsOf(pod)],
+      })),
+      minNodes: Math.min(minNodes, nodesOf(all, cluster).size),
+      fixedNodes: nodesOf(
+        all.filter((pod) => !unbound.has(pod)),
+        cluster,
+      ),
+    }))
+    const targets = cluster.without(candidates, () => search(cluster, teams, within(moveBudget, propose)))
+    const wishes = workloads.flatMap(({moving, all}, index) =>
+      moving.flatMap((pod): Wish[] => {
+        const to = targets.get(unbound.get(pod)!)
+        return to && to.name !== pod.nodeName ? [{pod, to, siblings: all, minNodes: teams[index]!.minNodes}] : []
+      }),
+    )
+    return {wished: wishes.length, moves: orderMoves(cluster, wishes)}
+  }
+
+  const first = attempt(anyChange)
+  // A swap between two full nodes has no order in which both steps fit.
+  const second = first.moves.length < first.wished ? attempt(move) : first
+  const gainOf = ({moves}: typeof first) => moves.reduce((sum, {gain}) => sum + gain, 0)
+  return {moves: (gainOf(second) > gainOf(first) ? second : first).moves, immovable}
+}
+
+/** The movable pods whose leaving would spare their nodes the most ExS each. */
+function mostPromising(cluster: Cluster, mayMove: (pod: Pod) => boolean, most: number): Pod[] {
+  const rated: {pod: Pod; gain: number}[] = []
+  for (const node of cluster.nodes()) {
+    const {counts, pods, union} = node.exposure
+    const bySet = new Map<SyscallSet, Pod[]>([...counts.keys()].map((set) => [set, []]))
+    for (const pod of node.countedPods()) if (mayMove(pod)) bySet.get(node.syscallsOf(pod.spec).set)!.push(pod)
+    const unique = cluster.measure.space.uniqueParts([...bySet.keys()])
+    ;[...bySet].forEach(([set, movable], index) => {
+      // What only this set opens closes only if all its pods go.
+      const closed = movable.length === counts.get(set) ? unique[index]!.weight : 0
+      const gain = union.weight - set.weight + (closed * (pods - movable.length)) / movable.length
+      for (const pod of movable) rated.push({pod, gain})
+    })
+  }
+  // Only the head is sorted by name too, so that the order in which pods were read does not show.
+  const least =
+    Float64Array.from(rated, ({gain}) => gain)
+      .sort()
+      .at(-most) ?? -Infinity
+  return rated
+    .filter(({gain}) => gain >= least)
+    .sort(
+      (a, b) =>
+        b.gain - a.gain || compareText(a.pod.nodeName!, b.pod.nodeName!) || compareText(podKey(a.pod), podKey(b.pod)),
+    )
+    .slice(0, most)
+    .map(({pod}) => pod)
+}
+
+/** The candidates by workload, each with all the workload's bound pods that are not on their way out. */
+function workloadsOf(cluster: Cluster, candidates: Pod[]): {moving: Pod[]; all: Pod[]}[] {
+  const keyOf = (pod: Pod) => describeWorkload(workloadOf(pod))
+  const workloads = new Map<string, {moving: Pod[]; all: Pod[]}>()
+  for (const pod of candidates) remember(workloads, keyOf(pod), () => ({moving: [], all: []})).moving.push(pod)
+  for (const pod of cluster.pods()) if (pod.nodeName && !pod.terminating) workloads.get(keyOf(pod))?.all.push(pod)
+  return [...workloads.values()]
+}
+
+function nodesOf(pods: Pod[], cluster: Cluster): Set<NodeInfo> {
+  return new Set(pods.flatMap(({nodeName}) => cluster.node(nodeName) ?? []))
+}
+
+/** A search spends its budgets, so each gets its own. */
+function copierOf(disruptions: Disruptions): Disruptions['budgetsOf'] {
+  const copies = new Map<object, {left: number}>()
+  return (pod) => disruptions.budgetsOf(pod).map((budget) => remember(copies, budget, () => ({...budget})))
+}

@@ -1,0 +1,122 @@
+import type {Cluster} from '../../cluster/cluster.js'
+import type {NodeInfo} from '../../cluster/node-info.js'
+import {prepareFilters} from '../../filters/filter.js'
+import {FILTERS, STATIC_FILTERS} from '../../filters/index.js'
+import {freeResources, nodeResourcesFit} from '../../filters/node-resources-fit.js'
+import {nominatedAhead} from '../../filters/support/nominated.js'
+import {podRequests} from '../../filters/support/requests.js'
+import type {PodSpec} from '../../kube/pod-spec.js'
+import type {Pod} from '../../kube/pod.js'
+import {remember} from '../../kube/remember.js'
+import {betterFirst, scoreNodes} from '../rank.js'
+import {Board, type Budget, type Group, type Item, type Site} from './board.js'
+import {relatedAmong} from './relations.js'
+
+/** A pod for the search to place. */
+export interface Entry {
+  pod: Pod
+  shortlist: readonly NodeInfo[]
+  start?: NodeInfo
+  /** It runs at `start` now, and leaving draws on these. */
+  budgets?: Budget[]
+}
+
+/** One workload's entries. */
+export interface Team {
+  entries: Entry[]
+  minNodes: number
+  /** Where its other pods are. */
+  fixedNodes?: ReadonlySet<NodeInfo>
+}
+
+const SHORTLIST_LENGTH = 32
+const ALL_BUT_RESOURCES = FILTERS.filter((filter) => filter !== nodeResourcesFit)
+
+const quiet = () => {}
+
+/** The cheapest nodes that have room for the pod. Among thousands, a node drawn at random is hardly ever a good one. */
+export function shortlistFor(cluster: Cluster, pod: Pod): NodeInfo[] {
+  const reject = prepareFilters([...STATIC_FILTERS, nodeResourcesFit], pod, cluster, quiet)
+  const shortlist: NodeInfo[] = []
+  for (const {node} of scoreNodes(cluster, pod.spec, cluster.nodes()).sort(betterFirst(cluster))) {
+    if (!reject(node) && shortlist.push(node) === SHORTLIST_LENGTH) break
+  }
+  return shortlist
+}
+
+/** The cluster must hold none of the entries' pods. The board's items are in the entries' order. */
+export function buildBoard(cluster: Cluster, allTeams: readonly Team[]): Board {
+  const teams = allTeams.filter(({entries}) => entries.length > 0)
+  const entries = teams.flatMap((team) => team.entries)
+  const resources = ['pods', ...new Set(entries.flatMap(({pod}) => [...podRequests(pod.spec).keys()]))]
+  const nodes = new Set(entries.flatMap(({start}) => start ?? []))
+  for (const shortlist of new Set(entries.map((entry) => entry.shortlist)))
+    for (const node of shortlist) nodes.add(node)
+
+  // One node stands for all that give a pod the same set.
+  const platforms: NodeInfo[] = []
+  const nominated = entries[0] && nominatedAhead(entries[0].pod, cluster)
+  const sites = new Map<NodeInfo, Site>()
+  for (const node of nodes) {
+    const platform = platforms.findIndex((other) => other.platform === node.platform && other.scored === node.scored)
+    sites.set(
+      node,
+      siteOf(node, platform < 0 ? platforms.push(node) - 1 : platform, resources, nominated?.get(node.name)),
+    )
+  }
+
+  const isRelated = relatedAmong(
+    teams.map((team) => team.entries[0]!.pod),
+    cluster,
+  )
+  const groups = teams.map(({entries, minNodes, fixedNodes = new Set()}) => {
+    const podsAt = new Map([...fixedNodes].flatMap((node) => (sites.has(node) ? [[sites.get(node)!, 1] as const] : [])))
+    const group: Group = {items: [], minNodes, nodes: fixedNodes.size, podsAt}
+    const related = entries.some(({pod}) => isRelated(pod))
+    const suitability = new Map<PodSpec, Item['suits']>()
+    group.items = entries.map(({pod, shortlist, start, budgets}) => ({
+      pod,
+      group,
+      sets: platforms.map((node) => (node.counts(pod) ? node.syscallsOf(pod.spec).set : undefined)),
+      needs: Float64Array.from(resources, (name, index) =>
+        index === 0 ? 1 : Number(podRequests(pod.spec).get(name) ?? 0),
+      ),
+      shortlist: shortlist.map((node) => sites.get(node)!),
+      suits: remember(suitability, pod.spec, () => suitabilityOf(pod, related, cluster)),
+      related,
+      site: undefined,
+      home: budgets && start && sites.get(start),
+      budgets: budgets ?? [],
+    }))
+    return group
+  })
+  const board = new Board(
+    groups.flatMap(({items}) => items),
+    groups,
+    cluster.measure.space,
+  )
+  board.arrange(entries.map(({start}) => start && sites.get(start)))
+  return board
+}
+
+function siteOf(node: NodeInfo, platform: number, resources: string[], nominated: Pod[] = []): Site {
+  const {union, pods, exs} = node.exposure
+  const free = new Map(node.total(freeResources))
+  for (const pod of nominated) freeResources.change(free, pod, 1)
+  return {
+    node,
+    platform,
+    fixed: {union, pods, summedWeight: pods * union.weight - exs},
+    room: Float64Array.from(resources, (name) => Number(free.get(name) ?? 0)),
+    items: [],
+    exs,
+  }
+}
+
+/** The board minds resources itself, and `Relations` all else that can change for a related pod. */
+function suitabilityOf(pod: Pod, related: boolean, cluster: Cluster): Item['suits'] {
+  const reject = prepareFilters(related ? STATIC_FILTERS : ALL_BUT_RESOURCES, pod, cluster, quiet)
+  const verdicts = new Map<Site, boolean>()
+  const judge = ({node}: Site) => !reject(node)
+  return (site) => remember(verdicts, site, judge)
+}
