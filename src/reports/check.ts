@@ -1,0 +1,53 @@
+import * as z from 'zod'
+import {count, model, names, warnings, workloadRef} from './common.js'
+
+const severity = z.enum(['error', 'warning', 'note'])
+export type Severity = z.infer<typeof severity>
+
+const place = {
+  file: z.string().nullable().describe('As given on the command line. Null where no manifest is at fault.'),
+  line: count.nullable().describe('From 1. Null exactly when file is.'),
+}
+
+const finding = z.object({
+  rule: z.string(),
+  severity,
+  workload: workloadRef.nullable().describe('Null for a finding about no one workload.'),
+  message: z.string(),
+  ...place,
+  fingerprint: z.string().describe('Stays the same when lines and files move.'),
+  fails: z.boolean().describe('Whether this finding makes the check fail.'),
+})
+export type Finding = z.infer<typeof finding>
+
+const suppressedFinding = finding.extend({by: z.enum(['exemption', 'baseline']), reason: z.string()})
+export type SuppressedFinding = z.infer<typeof suppressedFinding>
+
+const checkedWorkload = workloadRef.extend({
+  ...place,
+  inInput: z.boolean().describe('False for a running workload that only uses a profile that the input changes.'),
+  replicas: count,
+  replaces: count.describe('Its present pods, which were taken off first.'),
+  placements: z.array(z.object({node: z.string(), replicas: count})),
+  unplaced: count,
+  addedExs: z.number().describe("The net rise in the cluster's ExS: all replicas, less the pods that they replace."),
+  exs: z.number().describe('The highest ExS of a node that receives a replica.'),
+  podExs: z.number().describe('The highest ExS of one replica.'),
+  syscalls: z
+    .object({added: names, removed: names})
+    .optional()
+    .describe('For a workload that already runs: what the change lets it call, and no longer call.'),
+})
+export type CheckedWorkload = z.infer<typeof checkedWorkload>
+
+export const checkReport = z.object({
+  passed: z.boolean().describe('True exactly when the exit code is 0: no finding fails.'),
+  model,
+  assume: z.enum(['best', 'worst']),
+  findings: z.array(finding),
+  suppressed: z.array(suppressedFinding),
+  rules: z.array(z.object({id: z.string(), description: z.string()})).describe('Every rule and policy in force.'),
+  workloads: z.array(checkedWorkload),
+  warnings,
+})
+export type CheckReport = z.infer<typeof checkReport>
