@@ -1,0 +1,73 @@
+import type {CheckedWorkload, CheckReport, Finding, SuppressedFinding} from '../../reports/check.js'
+import {plural, someOf, workloadName} from '../words.js'
+import {tally, verdict, whySuppressed, worstFirst} from './findings.js'
+import {code, prose, tableRow} from './markdown-text.js'
+import {placeOf} from './paths.js'
+
+/** In bytes. Together they stay under the 65,536 characters of a GitHub comment. */
+const BUDGETS = {findings: 28_000, placement: 12_000, syscalls: 10_000, suppressed: 5000, warnings: 5000}
+const MOST_NODES = 5
+const MOST_SYSCALLS = 30
+
+const PLACEMENT_HEAD = [
+  tableRow(['Workload', 'Replicas', 'Nodes', 'Added ExS', 'Node ExS', 'Pod ExS']),
+  tableRow(['---', '--:', '---', '--:', '--:', '--:']),
+]
+
+/** As many lines as the budget holds, and a count of the rest. */
+function section(title: string, lines: string[], budget: number, head: string[] = []): string[] {
+  if (lines.length === 0) return []
+  let left = budget
+  const shown = lines.filter((line) => (left -= Buffer.byteLength(line) + 1) >= 0)
+  const rest = shown.length < lines.length ? [`${lines.length - shown.length} more. \`-o json\` lists all.`] : []
+  return [`### ${title}`, [...head, ...shown].join('\n'), ...rest]
+}
+
+function findingLine(finding: Finding): string {
+  const {severity, rule, workload, message, fails} = finding
+  const place = placeOf(finding)
+  const parts = [
+    fails ? `**${severity}**` : severity,
+    code(rule),
+    workload && `in ${code(workloadName(workload))}`,
+    place && `at ${code(place)}`,
+  ]
+  return `- ${parts.filter(Boolean).join(' ')}: ${prose(message)}`
+}
+
+function suppressedLine(finding: SuppressedFinding): string {
+  return findingLine({...finding, fails: false, message: whySuppressed(finding)})
+}
+
+function placementRow(workload: CheckedWorkload): string {
+  const {replicas, placements, unplaced, addedExs, exs, podExs, inInput} = workload
+  const nodes = placements.map(({node, replicas}) => code(node) + (replicas > 1 ? ` ×${replicas}` : ''))
+  const where = [someOf(nodes, MOST_NODES), unplaced > 0 && `**${unplaced} unplaced**`].filter(Boolean).join('; ')
+  const name = code(workloadName(workload)) + (inInput ? '' : ' (its profile changes)')
+  const rise = addedExs > 0 ? `+${addedExs}` : addedExs
+  return tableRow([name, replicas, where || '-', rise, ...(nodes.length > 0 ? [exs, podExs] : ['-', '-'])])
+}
+
+function syscallLines(workload: CheckedWorkload): string[] {
+  const line = (verb: string, names: string[] = []) => {
+    if (names.length === 0) return []
+    const list = someOf(names.map(code), MOST_SYSCALLS)
+    return [`- ${code(workloadName(workload))} ${verb} ${plural(names.length, 'syscall')}: ${list}`]
+  }
+  return [...line('gains', workload.syscalls?.added), ...line('loses', workload.syscalls?.removed)]
+}
+
+export function toMarkdown(report: CheckReport): string {
+  const {findings, workloads, suppressed, warnings, assume} = report
+  const warningLines = warnings.map(({code: kind, message}) => `- ${code(kind)}: ${prose(message)}`)
+  const blocks = [
+    `## ${verdict(report)}`,
+    tally(report),
+    ...section('Findings', worstFirst(findings).map(findingLine), BUDGETS.findings),
+    ...section(`Placement on the ${assume} nodes`, workloads.map(placementRow), BUDGETS.placement, PLACEMENT_HEAD),
+    ...section('Syscall changes', workloads.flatMap(syscallLines), BUDGETS.syscalls),
+    ...section('Suppressed', suppressed.map(suppressedLine), BUDGETS.suppressed),
+    ...section('Warnings', warningLines, BUDGETS.warnings),
+  ]
+  return `${blocks.join('\n\n')}\n`
+}
