@@ -1,0 +1,4 @@
+export type {Exemption} from './exemptions.js'
+export {loadPolicies} from './load.js'
+export type {PolicySet, PreparedPolicies} from './policy-set.js'
+export type {Action, NodePlacement, PolicyPlacement, PolicyProblem, PolicyResult, PolicySubject} from './types.js'

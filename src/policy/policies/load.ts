@@ -1,0 +1,73 @@
+import {isDeepStrictEqual} from 'node:util'
+import {formatLocation, type Location} from '../../errors/errors.js'
+import {didYouMean} from '../../errors/suggest.js'
+import type {Warn} from '../../errors/warnings.js'
+import {BoundPolicy, type CompiledPolicy} from './bound-policy.js'
+import {toExemption} from './exemptions.js'
+import {candidateParams} from './matching.js'
+import {PolicySet} from './policy-set.js'
+import {readPolicyObjects, type Located, type PolicyObjects} from './read.js'
+
+type WarnAt = (code: string, location: Location, message: string) => void
+
+/** Bad files throw an InputError; a policy that does not compile is among the set's `problems`. No path, no policy. */
+export async function loadPolicies(paths: readonly string[], warn: Warn, previous?: PolicySet): Promise<PolicySet> {
+  const objects = await readPolicyObjects(paths, warn)
+  const warnAt: WarnAt = (code, location, message) => warn({code, message: `${formatLocation(location)}: ${message}`})
+
+  const policies = new Map<string, CompiledPolicy>()
+  let compiled = 0
+  for (const policy of objects.Policy) {
+    let program = previous?.policies.find(({spec}) => isDeepStrictEqual(spec, policy.spec))?.program
+    if (!program) {
+      // Only a run with policies pays for loading CEL.
+      const {compilePolicy} = await import('./compile.js')
+      program = compilePolicy(policy.spec)
+      compiled++
+    }
+    policies.set(policy.metadata.name, {...policy, program})
+  }
+
+  warnOfLooseEnds(objects, warnAt)
+  const bound = objects.PolicyBinding.flatMap((binding) => {
+    const policy = policies.get(binding.spec.policyName)
+    return policy ? [new BoundPolicy(policy, binding, paramsOf(policy, binding, objects, warnAt))] : []
+  })
+  return new PolicySet([...policies.values()], bound, objects.Exemption.map(toExemption), compiled)
+}
+
+function paramsOf(
+  policy: CompiledPolicy,
+  {metadata, spec: {paramRef}, locate}: Located<'PolicyBinding'>,
+  objects: PolicyObjects,
+  warnAt: WarnAt,
+): Located<'ConfigMap'>[] {
+  if (!paramRef) return []
+  const [location, subject] = [locate(['spec', 'paramRef']), `The paramRef of PolicyBinding "${metadata.name}"`]
+  if (!policy.spec.paramKind) {
+    warnAt('UnusedParameters', location, `${subject} has no effect, as its policy has no paramKind.`)
+    return []
+  }
+  const found = candidateParams(paramRef, objects.ConfigMap)
+  if (found.length === 0) warnAt('MissingParameters', location, `${subject} matches no ConfigMap in the policy files.`)
+  return found
+}
+
+function warnOfLooseEnds({Policy, PolicyBinding, Exemption}: PolicyObjects, warnAt: WarnAt): void {
+  const names = Policy.map(({metadata}) => metadata.name)
+  const expectPolicy = (name: string, subject: string, location: Location) => {
+    if (names.includes(name)) return
+    const message = `${subject} names the policy "${name}", which is not in the policy files. ${didYouMean(name, names)}`
+    warnAt('MissingPolicy', location, message.trim())
+  }
+  for (const {metadata, spec, locate} of PolicyBinding) {
+    expectPolicy(spec.policyName, `PolicyBinding "${metadata.name}"`, locate(['spec', 'policyName']))
+  }
+  for (const {metadata, spec, locate} of Exemption) {
+    for (const name of spec.policies) expectPolicy(name, `Exemption "${metadata.name}"`, locate(['spec', 'policies']))
+  }
+  for (const {metadata, locate} of Policy) {
+    if (PolicyBinding.some(({spec}) => spec.policyName === metadata.name)) continue
+    warnAt('UnboundPolicy', locate(), `Policy "${metadata.name}" has no PolicyBinding, so it has no effect.`)
+  }
+}

@@ -1,0 +1,79 @@
+import type {Cluster} from '../../cluster/cluster.js'
+import type {Warning} from '../../errors/warnings.js'
+import type {WorkloadRef} from '../../kube/owners.js'
+import type {PodSpec} from '../../kube/pod-spec.js'
+import type {BoundPolicy, CompiledPolicy} from './bound-policy.js'
+import {covers, expiryWarning, hasExpired, type Exemption} from './exemptions.js'
+import {judgesFor} from './judge.js'
+import {namespaceFacts, type Change} from './matching.js'
+import type {Site} from './scope.js'
+import type {PolicyPlacement, PolicyProblem, PolicyResult, PolicySubject} from './types.js'
+import {addedByOnePod, PlacementValue} from './values.js'
+
+export interface PreparedPolicies {
+  /** False if no binding matches, so that no placement can give a result. */
+  applies: boolean
+  /** One result at most for a validation under one binding and ConfigMap. Exemptions are left to the caller. */
+  evaluate(placement: PolicyPlacement): PolicyResult[]
+}
+
+/** What the policy files held at one time. It never changes, so a server can swap it whole. */
+export class PolicySet {
+  /** Of the policies that do not compile, bound or not. */
+  readonly problems: readonly PolicyProblem[]
+
+  constructor(
+    readonly policies: readonly CompiledPolicy[],
+    private readonly bound: readonly BoundPolicy[],
+    readonly exemptions: readonly Exemption[],
+    /** How many policies were compiled for this set, and not taken over from the previous one. */
+    readonly compiled: number,
+  ) {
+    this.problems = policies.flatMap(({metadata: {name}, program, locate}) =>
+      program.faults.map(({path, message}) => ({
+        policy: name,
+        message: `Policy "${name}" does not compile: ${message}`,
+        location: locate(path),
+      })),
+    )
+  }
+
+  /** Pass the `changes` that manifests have made in `cluster`, or a Namespace among them could escape a binding. */
+  prepare(subject: PolicySubject, cluster: Cluster, changes: readonly Change[] = []): PreparedPolicies {
+    const namespace = namespaceFacts(subject.namespace, cluster, changes)
+    const judges = this.bound.flatMap((bound) => judgesFor(bound, {subject, namespace, space: cluster.measure.space}))
+    const evaluate = (placement: PolicyPlacement) => {
+      const results: PolicyResult[] = []
+      if (judges.length === 0) return results
+      const sites = placement.nodes.length > 0 ? sitesOf(placement) : everyPlatform(cluster, subject.pod.spec)
+      for (const judge of judges) {
+        const result = judge(sites)
+        if (result) results.push(result)
+      }
+      return results
+    }
+    return {applies: judges.length > 0, evaluate}
+  }
+
+  /** `id` is a built-in rule's id or a policy's name. An expired exemption is never given. */
+  exemptionFor(id: string, workload: WorkloadRef, now: Date): Exemption | undefined {
+    return this.exemptions.find((exemption) => covers(exemption, id, workload) && !hasExpired(exemption, now))
+  }
+
+  expiryWarnings(now: Date): Warning[] {
+    return this.exemptions.filter((exemption) => hasExpired(exemption, now)).map(expiryWarning)
+  }
+}
+
+/** Costliest first, so that a message tells of the worst node that fails. */
+function sitesOf({nodes, addedExs}: PolicyPlacement): Site[] {
+  const ordered = nodes.length > 1 ? [...nodes].sort((a, b) => addedByOnePod(b) - addedByOnePod(a)) : nodes
+  return ordered.map((placed) => ({syscalls: placed.syscalls, placement: new PlacementValue(placed, addedExs)}))
+}
+
+/** A pod that has no node now may get any later. */
+function everyPlatform(cluster: Cluster, spec: PodSpec): Site[] {
+  const scored = cluster.nodes().filter((node) => node.scored)
+  const oneOfEach = new Map(scored.map((node) => [node.platform, node]))
+  return [...oneOfEach.values()].map((node) => ({syscalls: node.syscallsOf(spec)}))
+}
