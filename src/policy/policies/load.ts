@@ -7,6 +7,7 @@ import {toExemption} from './exemptions.js'
 import {candidateParams} from './matching.js'
 import {PolicySet} from './policy-set.js'
 import {readPolicyObjects, type Located, type PolicyObjects} from './read.js'
+import {TYPES} from './values.js'
 
 type WarnAt = (code: string, location: Location, message: string) => void
 
@@ -22,7 +23,7 @@ export async function loadPolicies(paths: readonly string[], warn: Warn, previou
     if (!program) {
       // Only a run with policies pays for loading CEL.
       const {compilePolicy} = await import('./compile.js')
-      program = compilePolicy(policy.spec)
+      program = compilePolicy(policy.spec, TYPES)
       compiled++
     }
     policies.set(policy.metadata.name, {...policy, program})

@@ -27,8 +27,7 @@ export class Scope {
     this.#context = Object.assign(
       withGetters({
         params: () => params ?? fail('params is not set, as the binding has no paramRef'),
-        containers: () =>
-          this.#site?.syscalls.containers.map((one) => new ContainerValue(one, subject.pod.spec, space)),
+        containers: () => this.#site?.syscalls.containers.map((one) => new ContainerValue(one, space)),
         syscalls: () => this.#site && syscallList(this.#site.syscalls.permitted, space),
         placement: () => this.#site?.placement,
       }),

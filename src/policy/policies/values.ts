@@ -1,5 +1,4 @@
 import type {NodeInfo} from '../../cluster/node-info.js'
-import {allContainers, type PodSpec} from '../../kube/pod-spec.js'
 import {remember} from '../../kube/remember.js'
 import type {ContainerSyscalls} from '../../seccomp/effective.js'
 import type {SyscallSet, SyscallSpace} from '../../syscalls/space.js'
@@ -36,7 +35,6 @@ export class ContainerValue {
   static readonly fields = {
     name: 'string',
     role: 'string',
-    image: 'string',
     seccomp: 'string',
     confinement: 'string',
     localhostProfile: 'string',
@@ -44,12 +42,11 @@ export class ContainerValue {
     syscalls: 'list<string>',
   }
 
-  constructor(container: ContainerSyscalls, spec: PodSpec, space: SyscallSpace) {
+  constructor(container: ContainerSyscalls, space: SyscallSpace) {
     const {name, role, seccomp, confinement, localhostProfile = ''} = container
-    const image = allContainers(spec).find((one) => one.container.name === name)?.container.image ?? ''
     const capabilities = [...container.capabilities].sort()
     const syscalls = syscallList(container.permitted, space)
-    Object.assign(this, {name, role, image, seccomp, confinement, localhostProfile, capabilities, syscalls})
+    Object.assign(this, {name, role, seccomp, confinement, localhostProfile, capabilities, syscalls})
   }
 }
 
@@ -122,3 +119,4 @@ export const TYPES = {
   Metadata: MetadataValue,
   ConfigMap: ParamsValue,
 }
+export type ValueTypes = typeof TYPES
