@@ -1,0 +1,105 @@
+import {Flags} from '@oclif/core'
+import {BaseCommand, type Formats} from '../cli/base-command.js'
+import {clusterFlags, inputOptions} from '../cli/cluster-flags.js'
+import {dryRunFlag, durationFlag, manifestArgs, manifestFlags, outputFlag, repeatable, topFlag} from '../cli/flags.js'
+import {renderCheck} from '../render/check.js'
+import {checkFormats} from '../render/ci/index.js'
+import type {CheckReport} from '../reports/check.js'
+import {check, type CheckOptions} from '../services/check.js'
+
+const formats: Formats<CheckReport> = {
+  table: renderCheck,
+  top: (report, rows) => ({...report, workloads: report.workloads.slice(0, rows)}),
+  others: checkFormats,
+}
+
+const PROFILE_KINDS = ['any', 'localhost'] as const
+const rule = {helpGroup: 'RULE'}
+const limit = {...rule, helpValue: 'N', min: 0}
+
+/** oclif has no flags whose value is optional, and would take the next argument for it. */
+function withProfileKind(argv: string[]): string[] {
+  const isBare = (index: number) => !PROFILE_KINDS.some((kind) => kind === argv[index + 1])
+  return argv.map((word, index) => (word === '--require-profile' && isBare(index) ? `${word}=any` : word))
+}
+
+export default class Check extends BaseCommand {
+  static override summary = 'Say whether a change may go in. It changes nothing.'
+  static override description =
+    'Workloads are placed one after another, each in place of its running pods, and held to the built-in rules, the limits and the policies. Exits 1 if a finding fails.'
+  static override usage = 'check MANIFEST... [FLAGS]'
+  static override examples = [
+    '<%= config.bin %> check deploy/ --demo',
+    'helm template shop | <%= config.bin %> check - --snapshot prod.json.gz --max-added-exs 0',
+    '<%= config.bin %> check deploy/ --require-profile --forbid-syscall ptrace,bpf --baseline baseline.json',
+    '<%= config.bin %> check deploy/ --policy policies/ -o sarif > sysched.sarif',
+  ]
+  static override args = manifestArgs
+  static override flags = {
+    ...manifestFlags,
+    'max-added-exs': Flags.integer({
+      ...limit,
+      summary: "The most that one workload may add to the cluster's ExS, net.",
+    }),
+    'max-exs': Flags.integer({...limit, summary: 'The highest ExS of a node that receives a replica.'}),
+    'max-pod-exs': Flags.integer({...limit, summary: 'The highest ExS of one replica.'}),
+    assume: Flags.option({options: ['best', 'worst'] as const})({
+      ...rule,
+      summary: 'Judge the limits on the best nodes that fit, or on the worst.',
+      default: 'best',
+    }),
+    'require-profile': Flags.option({options: PROFILE_KINDS})({
+      ...rule,
+      summary: 'With no value: require an enforced Localhost profile or RuntimeDefault. With =localhost: the former.',
+    }),
+    'forbid-syscall': Flags.string({
+      ...rule,
+      ...repeatable,
+      delimiter: ',',
+      summary: 'Fail a container that the kernel would let make this call.',
+      helpValue: 'NAME',
+    }),
+    'max-snapshot-age': durationFlag({...rule, summary: 'Fail if the snapshot is older, or of unknown age.'}),
+    policy: Flags.string({
+      ...rule,
+      ...repeatable,
+      summary: 'A file or folder of policies, bindings, parameters and exemptions.',
+      helpValue: 'PATH',
+    }),
+    baseline: Flags.string({
+      summary: 'Fail only on findings that are new or worse than in this file.',
+      helpValue: 'FILE',
+    }),
+    'write-baseline': Flags.string({summary: "Accept today's findings into this file, and exit 0.", helpValue: 'FILE'}),
+    strict: Flags.boolean({summary: 'Fail on warnings too.', exclusive: ['warn-only']}),
+    'warn-only': Flags.boolean({summary: 'Report the findings, but exit 0.'}),
+    'allow-empty': Flags.boolean({summary: 'Accept objects among which there is no workload or profile.'}),
+    'dry-run': dryRunFlag,
+    output: outputFlag(...Object.keys(checkFormats)),
+    top: topFlag,
+    ...clusterFlags,
+  }
+
+  async run(): Promise<void> {
+    const parsed = await this.parse(Check, withProfileKind(this.argv))
+    const {flags} = parsed
+    const options: CheckOptions = {
+      ...inputOptions(parsed, this.config.root),
+      maxAddedExs: flags['max-added-exs'],
+      maxExs: flags['max-exs'],
+      maxPodExs: flags['max-pod-exs'],
+      assume: flags.assume,
+      requireProfile: flags['require-profile'],
+      forbidSyscalls: flags['forbid-syscall'],
+      maxSnapshotAgeMs: flags['max-snapshot-age'],
+      policies: flags.policy,
+      baseline: flags.baseline,
+      writeBaseline: flags['write-baseline'],
+      failOn: flags.strict ? 'warning' : flags['warn-only'] ? 'never' : 'error',
+      allowEmpty: flags['allow-empty'],
+    }
+    const report = await check(options, this.feedback)
+    this.answer(report.passed)
+    await this.print(report, formats, flags)
+  }
+}

@@ -1,0 +1,73 @@
+import type {Cluster} from '../cluster/cluster.js'
+import type {FieldPath} from '../errors/field-error.js'
+import type {Warn} from '../errors/warnings.js'
+import {prepareFilters} from '../filters/filter.js'
+import {COVERAGE_FILTERS, STATIC_FILTERS} from '../filters/index.js'
+import {podOs} from '../filters/node-os.js'
+import {osOf} from '../kube/node.js'
+import type {Pod} from '../kube/pod.js'
+import {valueAt} from '../kube/raw.js'
+import {remember} from '../kube/remember.js'
+import {platformOf, type Platform} from '../seccomp/platform.js'
+import {implementedOn} from '../syscalls/linux.js'
+import {eachWorkload, type Judge, type Run, type Violation} from './rule.js'
+import type {ContainerOnPlatform, Subject} from './subject.js'
+
+const UNKNOWN_PLATFORM = platformOf({architecture: '', runtimeVersion: '', kernelVersion: '', seccompDefault: false})
+const LISTS = ['containers', 'initContainers', 'ephemeralContainers']
+
+/** The pod's containers on each platform that it could run on or, for want of a node, on all. */
+export function possibleContainers(cluster: Cluster, pod: Pod, warn: Warn): ContainerOnPlatform[] {
+  return possiblePlatforms(cluster, pod).flatMap((platform) => {
+    const {containers, warnings} = cluster.measure.resolver.resolve(pod.spec, platform)
+    for (const warning of warnings) warn(warning)
+    return containers.map((container) => ({...container, platform}))
+  })
+}
+
+function possiblePlatforms(cluster: Cluster, pod: Pod): Platform[] {
+  const linux = cluster.nodes().filter(({node}) => osOf(node) === 'linux')
+  const reject = prepareFilters(pod.pinned ? COVERAGE_FILTERS : STATIC_FILTERS, pod, cluster, () => {})
+  const feasible = linux.filter((node) => !reject(node))
+  if (feasible.length === 0 && podOs(pod.spec) !== 'linux') return []
+  if (linux.length === 0) return [UNKNOWN_PLATFORM]
+  return [...new Set((feasible.length > 0 ? feasible : linux).map(({platform}) => platform))]
+}
+
+export function blocksNothing({permitted, platform}: ContainerOnPlatform): boolean {
+  return permitted.size >= implementedOn(platform.architecture).length
+}
+
+/** `message` goes on from the container's name. `field` of its securityContext is at fault: by default the profile. */
+export type ContainerViolation = Pick<Violation, 'message' | 'items'> & {field?: string}
+
+/** Judges each container once, given what it comes to on each platform. */
+export function eachContainer(
+  judge: (platforms: ContainerOnPlatform[], run: Run) => ContainerViolation | undefined,
+): Judge {
+  return eachWorkload((subject, run) => {
+    const byName = new Map<string, ContainerOnPlatform[]>()
+    for (const container of subject.containers) remember(byName, container.name, () => []).push(container)
+    return [...byName].flatMap(([name, platforms]) => {
+      const found = judge(platforms, run)
+      if (!found) return []
+      const {field = platforms[0]!.seccomp === 'privileged' ? 'privileged' : 'seccompProfile', message, items} = found
+      const location = subject.locate(pathTo(subject, name, field))
+      return [{message: `Container "${name}" ${message}`, about: name, items, location}]
+    })
+  })
+}
+
+/** Goes by the template as written, as admission may have added containers and profiles. */
+function pathTo({workload}: Subject, name: string, field: string): FieldPath | undefined {
+  const template = workload?.template
+  const container = LISTS.flatMap((list) => {
+    const written = valueAt(template, ['spec', list])
+    const index = Array.isArray(written) ? written.findIndex((one) => valueAt(one, ['name']) === name) : -1
+    return index < 0 ? [] : [['spec', list, index]]
+  })[0]
+  const stated = [container, ['spec']]
+    .flatMap((holder) => (holder ? [[...holder, 'securityContext', field]] : []))
+    .find((path) => valueAt(template, path) !== undefined)
+  return stated ? [...stated, 'localhostProfile'] : container
+}

@@ -1,0 +1,89 @@
+import type {Cluster} from '../cluster/cluster.js'
+import type {NodeInfo} from '../cluster/node-info.js'
+import {refOf, type KubeObject} from '../kube/kinds.js'
+import type {Pod} from '../kube/pod.js'
+import type {ContainerSyscalls, PodSyscalls} from '../seccomp/effective.js'
+import {costOf, presentSet, type Resident} from './cost.js'
+
+interface Change {
+  before?: KubeObject
+  after: KubeObject
+}
+
+/** What the changed SeccompProfiles among the inputs do to the running pods. */
+export class ProfileChanges {
+  /** The running pods whose syscalls change. */
+  readonly affected: Resident[] = []
+  readonly #former = new Map<Pod, PodSyscalls>()
+  /** The rise in a node's ExS, shared evenly among its affected pods. */
+  readonly #shares = new Map<NodeInfo, number>()
+
+  /** The changes must have been made in the cluster, and no pod placed yet. */
+  constructor(
+    private readonly cluster: Cluster,
+    changes: readonly Change[],
+  ) {
+    if (changes.length === 0) return
+    const earlier = asBefore(cluster, changes, () =>
+      cluster.nodes().map((node) => ({
+        node,
+        exs: node.exposure.exs,
+        pods: [...node.pods].map((pod) => ({pod, former: node.syscallsOf(pod.spec)})),
+      })),
+    )
+    for (const {node, exs, pods} of earlier) {
+      const changed = pods.filter(({pod, former}) => podDiffers(former, node.syscallsOf(pod.spec)))
+      for (const {pod, former} of changed) {
+        this.affected.push({pod, node})
+        this.#former.set(pod, former)
+      }
+      const counted = changed.filter(({pod}) => node.counts(pod)).length
+      if (counted > 0) this.#shares.set(node, (node.exposure.exs - exs) / counted)
+    }
+  }
+
+  affects(pod: Pod): boolean {
+    return this.#former.has(pod)
+  }
+
+  /** What a running pod can do until the change is applied. */
+  formerSyscalls({pod, node}: Resident): PodSyscalls {
+    return this.#former.get(pod) ?? node.syscallsOf(pod.spec)
+  }
+
+  /** What running pods, now taken off the cluster, cost under their old profiles. */
+  formerCost(residents: readonly Resident[]): number {
+    // Taken one workload at a time, two that share a widened profile would each hide behind the other.
+    const rise = residents
+      .filter(({pod, node}) => this.affects(pod) && node.counts(pod))
+      .reduce((sum, {node}) => sum + (this.#shares.get(node) ?? 0), 0)
+    const {addedExs} = costOf(this.cluster, residents, (one) =>
+      one.node.counts(one.pod) ? presentSet(one) : this.formerSyscalls(one).set,
+    )
+    return addedExs.value - Math.ceil(Number(rise.toFixed(6)))
+  }
+}
+
+function asBefore<T>(cluster: Cluster, changes: readonly Change[], ask: () => T): T {
+  for (const {before, after} of changes.toReversed()) {
+    if (before) cluster.upsert(before)
+    else cluster.remove(refOf(after))
+  }
+  try {
+    return ask()
+  } finally {
+    for (const {after} of changes) cluster.upsert(after)
+  }
+}
+
+function podDiffers(former: PodSyscalls, present: PodSyscalls): boolean {
+  return former !== present && (former.set !== present.set || changedContainers(former, present).length > 0)
+}
+
+/** Both are of one pod, and their sets are interned. */
+export function changedContainers(former: PodSyscalls, present: PodSyscalls): ContainerSyscalls[] {
+  return present.containers.filter(({set, permitted, confinement}, index) => {
+    const old = former.containers[index]!
+    return old.set !== set || old.permitted !== permitted || old.confinement !== confinement
+  })
+}

@@ -1,0 +1,66 @@
+import type {Cluster} from '../cluster/cluster.js'
+import type {Location} from '../errors/errors.js'
+import type {Warning} from '../errors/warnings.js'
+import type {WorkloadRef} from '../kube/owners.js'
+import type {Severity} from '../reports/check.js'
+import type {Manifest} from '../workloads/workload.js'
+import type {Subject} from './subject.js'
+
+/** What the user asks of a change. */
+export interface Criteria {
+  assume?: 'best' | 'worst'
+  maxAddedExs?: number
+  maxExs?: number
+  maxPodExs?: number
+  requireProfile?: 'any' | 'localhost'
+  forbidSyscalls?: readonly string[]
+  maxSnapshotAgeMs?: number
+}
+
+/** All that the rules judge. */
+export interface Run {
+  cluster: Cluster
+  manifests: readonly Manifest[]
+  subjects: readonly Subject[]
+  /** Of the cluster's data: 0 if it is live, undefined if unknown. */
+  ageMs?: number
+  warnings: readonly Warning[]
+}
+
+export interface Violation {
+  /** Says what is wrong and what to do. It need not name the workload. */
+  message: string
+  workload?: WorkloadRef
+  location?: Location
+  /** Tells apart one rule's violations in one workload, as a container's name does. It holds no line or file. */
+  about?: string
+  /** A baseline accepts the violation up to this figure, and with no further items. */
+  figure?: number
+  items?: string[]
+  /** It is a fault of the run and not of the manifests, so that no baseline may accept it. */
+  ofRun?: boolean
+}
+
+export interface RuleViolation extends Violation {
+  rule: string
+  severity: Severity
+}
+
+export type Judge = (run: Run) => Violation[]
+
+export interface Rule {
+  /** Never changes: baselines and exemptions hold it. */
+  id: string
+  severity: Severity
+  description: string
+  /** Gives undefined if the rule is not in force. Throws an InputError for bad criteria. */
+  prepare(criteria: Criteria): Judge | undefined
+}
+
+/** Judges each workload on its own. A violation without a location gets the workload's. */
+export function eachWorkload(judge: (subject: Subject, run: Run) => Violation[] | Violation | undefined): Judge {
+  return (run) =>
+    run.subjects.flatMap((subject) =>
+      [judge(subject, run) ?? []].flat().map((one) => ({workload: subject.ref, location: subject.locate(), ...one})),
+    )
+}

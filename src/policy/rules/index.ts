@@ -1,0 +1,38 @@
+import type {Criteria, Judge, Rule} from '../rule.js'
+import {auditProfile, privileged, seccompAnnotation, unconfined, unresolvedProfile} from './confinement.js'
+import {forbidSyscall} from './forbid-syscall.js'
+import {maxAddedExs, maxExs, maxPodExs} from './limits.js'
+import {admissionRefused, unschedulable} from './placement.js'
+import {requireProfile} from './require-profile.js'
+import {maxSnapshotAge} from './snapshot-age.js'
+import {syscallsChanged} from './syscalls-changed.js'
+import {unjudged} from './unjudged.js'
+
+export const RULES: readonly Rule[] = [
+  admissionRefused,
+  unschedulable,
+  unresolvedProfile,
+  maxAddedExs,
+  maxExs,
+  maxPodExs,
+  requireProfile,
+  forbidSyscall,
+  maxSnapshotAge,
+  privileged,
+  unconfined,
+  auditProfile,
+  seccompAnnotation,
+  unjudged,
+  syscallsChanged,
+]
+
+export interface RuleInForce extends Omit<Rule, 'prepare'> {
+  judge: Judge
+}
+
+export function rulesInForce(criteria: Criteria): RuleInForce[] {
+  return RULES.flatMap((rule) => {
+    const judge = rule.prepare(criteria)
+    return judge ? [{...rule, judge}] : []
+  })
+}

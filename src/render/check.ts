@@ -1,0 +1,59 @@
+import type {CheckedWorkload, CheckReport, Finding, SuppressedFinding} from '../reports/check.js'
+import {tally, whySuppressed} from './ci/findings.js'
+import {table, type Column} from './table.js'
+import {blocks, lines, wrap, type View} from './view.js'
+import {workloadName} from './words.js'
+
+/** Findings are never cut by --top, and the verdict comes last, where a job's log ends. */
+export function renderCheck(report: CheckReport, view: View): string {
+  const {workloads, findings, suppressed, passed} = report
+  const {paint} = view
+  const isWaived = passed && findings.some(({severity}) => severity === 'error')
+  const verdict = passed
+    ? paint.green(isWaived ? 'Passed, as errors do not fail this run.' : 'Passed.')
+    : paint.red('Failed.')
+  return blocks(
+    workloads.length > 0 && table(workloads, COLUMNS, view),
+    workloads.some(({inInput}) => !inInput) &&
+      paint.dim(wrap('* Not in the input, but runs with a profile that the input changes.', view)),
+    ...findings.map((finding) => renderFinding(finding, view)),
+    ...(view.wide ? suppressed.map((finding) => renderSuppressed(finding, view)) : []),
+    wrap(`${verdict} ${tally(report)}`, view),
+  )
+}
+
+const COLUMNS: Column<CheckedWorkload>[] = [
+  {header: 'WORKLOAD', cell: (one) => workloadName(one) + (one.inInput ? '' : ' *')},
+  {header: 'PLACED', cell: ({replicas, unplaced}) => `${replicas - unplaced}/${replicas}`, align: 'right'},
+  {header: 'ADDED-EXS', cell: ({addedExs}) => addedExs},
+  {header: 'EXS', cell: ({exs}) => exs},
+  {header: 'POD-EXS', cell: ({podExs}) => podExs},
+  {header: 'SYSCALLS', cell: describeChange, show: 'spare'},
+  {
+    header: 'NODES',
+    cell: ({placements}) => placements.map(({node, replicas}) => `${node}=${replicas}`).join(',') || '<none>',
+    show: 'wide',
+  },
+]
+
+function describeChange({syscalls}: CheckedWorkload): string {
+  if (!syscalls) return 'new'
+  const {added, removed} = syscalls
+  return added.length + removed.length === 0 ? 'same' : `+${added.length} -${removed.length}`
+}
+
+function renderFinding({severity, rule, workload, file, line, message}: Finding, view: View): string {
+  const {paint} = view
+  const tint = {error: paint.red, warning: paint.yellow, note: paint.cyan}[severity]
+  const subject = workload ? `: ${workloadName(workload)}` : ''
+  return lines(
+    wrap(`${tint(severity)} ${paint.bold(rule)}${subject}`, view, '  ', ''),
+    file !== null && paint.dim(`  ${file}:${line}`),
+    wrap(message, view, '  '),
+  )
+}
+
+function renderSuppressed(finding: SuppressedFinding, view: View): string {
+  const why = wrap(whySuppressed(finding), view, '  ')
+  return lines(renderFinding(finding, view), view.paint.dim(why))
+}
