@@ -3,7 +3,6 @@ import {formatPath, type FieldPath} from '../../errors/field-error.js'
 import {matchEnvironment, validationEnvironment} from './environment.js'
 import {REACH, summaryOf, type Expression, type Program} from './expression.js'
 import type {PolicySpec} from './schema.js'
-import type {ValueTypes} from './values.js'
 
 const REACH_BY_NAME = new Map<string, number>([
   ['containers', REACH.platform],
@@ -14,7 +13,7 @@ const REACH_BY_NAME = new Map<string, number>([
 ])
 
 /** Parses and type-checks every expression. The program does not depend on where the policy is written. */
-export function compilePolicy(spec: PolicySpec, valueTypes: ValueTypes): Program {
+export function compilePolicy(spec: PolicySpec): Program {
   const program: Program = {matchConditions: [], variables: new Map(), validations: [], faults: []}
   const fault = (path: FieldPath, problem: string) =>
     program.faults.push({path, message: `${formatPath(path)}: ${problem}`})
@@ -28,7 +27,7 @@ export function compilePolicy(spec: PolicySpec, valueTypes: ValueTypes): Program
     }
   }
 
-  const base = matchEnvironment(valueTypes, spec.paramKind !== undefined)
+  const base = matchEnvironment(spec.paramKind !== undefined)
   program.matchConditions = spec.matchConditions.flatMap(
     ({expression}, index) => compile(base, expression, ['matchConditions', index, 'expression'], 'bool') ?? [],
   )

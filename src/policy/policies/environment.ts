@@ -6,7 +6,7 @@ import {formatValue} from '../../errors/field-error.js'
 import {didYouMean} from '../../errors/suggest.js'
 import {remember} from '../../kube/remember.js'
 import {canonicalName, syscallNames} from '../../syscalls/linux.js'
-import type {ValueTypes} from './values.js'
+import {TYPES} from './values.js'
 
 interface Checker {
   check(node: ASTNode, context: unknown): {name: string}
@@ -18,9 +18,9 @@ interface Evaluator {
 }
 
 /** What match conditions see. */
-export function matchEnvironment(types: ValueTypes, hasParams: boolean): Environment {
+export function matchEnvironment(hasParams: boolean): Environment {
   const environment = new Environment({enableOptionalTypes: true})
-  for (const [name, ctor] of Object.entries(types)) environment.registerType(name, {ctor, fields: ctor.fields})
+  for (const [name, ctor] of Object.entries(TYPES)) environment.registerType(name, {ctor, fields: ctor.fields})
   environment.registerFunction('syscall(string): string', checkedSyscall)
   // The library's string.matches backtracks and cannot be replaced, but a macro on any receiver is found first.
   environment.registerFunction('bytes.matches(ast): bool', matchesByRe2())

@@ -3,11 +3,11 @@ import {formatLocation, type Location} from '../../errors/errors.js'
 import {didYouMean} from '../../errors/suggest.js'
 import type {Warn} from '../../errors/warnings.js'
 import {BoundPolicy, type CompiledPolicy} from './bound-policy.js'
+import {compilePolicy} from './compile.js'
 import {toExemption} from './exemptions.js'
 import {candidateParams} from './matching.js'
 import {PolicySet} from './policy-set.js'
 import {readPolicyObjects, type Located, type PolicyObjects} from './read.js'
-import {TYPES} from './values.js'
 
 type WarnAt = (code: string, location: Location, message: string) => void
 
@@ -21,9 +21,7 @@ export async function loadPolicies(paths: readonly string[], warn: Warn, previou
   for (const policy of objects.Policy) {
     let program = previous?.policies.find(({spec}) => isDeepStrictEqual(spec, policy.spec))?.program
     if (!program) {
-      // Only a run with policies pays for loading CEL.
-      const {compilePolicy} = await import('./compile.js')
-      program = compilePolicy(policy.spec, TYPES)
+      program = compilePolicy(policy.spec)
       compiled++
     }
     policies.set(policy.metadata.name, {...policy, program})

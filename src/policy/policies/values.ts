@@ -119,4 +119,3 @@ export const TYPES = {
   Metadata: MetadataValue,
   ConfigMap: ParamsValue,
 }
-export type ValueTypes = typeof TYPES
