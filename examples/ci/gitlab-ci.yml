@@ -1,0 +1,25 @@
+# Add to .gitlab-ci.yml. It needs:
+#   variable SYSCHED_PACKAGE   a git URL or a tarball of sysched, as `npm install` takes it
+#   cluster.json.gz            from `sysched snapshot`: committed, or an artifact of an earlier job
+sysched:
+  stage: test
+  image: node:22
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    # A merge request's test report is compared with that of its target.
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  before_script:
+    - npm install --prefix /opt/sysched "${SYSCHED_PACKAGE:?}"
+    - export PATH="/opt/sysched/node_modules/.bin:$PATH"
+  script:
+    - |
+      check() {
+        sysched check manifests --snapshot cluster.json.gz --max-snapshot-age 2d --require-profile "$@"
+      }
+    # Exit 1 still gives a report. The last line decides the job, and puts the table in its log.
+    - check -o junit > sysched.xml || [ $? -eq 1 ]
+    - check
+  artifacts:
+    when: always
+    reports:
+      junit: sysched.xml

@@ -1,0 +1,85 @@
+import {load} from 'js-yaml'
+import assert from 'node:assert/strict'
+import {spawnSync} from 'node:child_process'
+import {chmodSync, readFileSync} from 'node:fs'
+import {delimiter, join} from 'node:path'
+import {gunzipSync, gzipSync} from 'node:zlib'
+import {readJunit, readSarif, readWorkflowCommands} from '../support/ci-formats.js'
+import {scratchFolder} from '../support/scratch.js'
+import {BIN, ROOT} from '../support/sysched.js'
+
+const example = (path) => readFileSync(join(ROOT, 'examples', path), 'utf8')
+const workflow = load(example('ci/github-actions.yml'))
+const stepOf = (job) => workflow.jobs[job].steps.find(({id}) => id === job).run
+const gitlabScript = load(example('ci/gitlab-ci.yml')).sysched.script.join('\n')
+
+const PASSING = example('pod.yaml')
+const FAILING = PASSING.replace(/type: Localhost\n.*/, 'type: Unconfined')
+
+/** Runs a job's lines in a new checkout. Without pipefail, so that a pipe in them would mask a failure. */
+function runJob(script, files, env = {}) {
+  const cwd = scratchFolder({...files, 'bin/sysched': `#!/bin/sh\nexec "${process.execPath}" "${BIN}" "$@"\n`})
+  chmodSync(join(cwd, 'bin/sysched'), 0o755)
+  const runner = {
+    PATH: join(cwd, 'bin') + delimiter + process.env.PATH,
+    RUNNER_TEMP: cwd,
+    GITHUB_WORKSPACE: cwd,
+    GITHUB_OUTPUT: join(cwd, 'output'),
+    GITHUB_STEP_SUMMARY: join(cwd, 'summary.md'),
+  }
+  const result = spawnSync('bash', ['-ec', script], {cwd, env: {...process.env, ...runner, ...env}, encoding: 'utf8'})
+  return {...result, read: (name, encoding = 'utf8') => readFileSync(join(cwd, name), encoding)}
+}
+
+describe('the example CI jobs', () => {
+  let snapshot
+  before(() => {
+    const job = runJob(stepOf('snapshot'), {}, {KUBECONFIG_TEXT: '', SYSCHED_SNAPSHOT: join(ROOT, 'examples/cluster')})
+    assert.equal(job.status, 0, job.stderr)
+    // The demo has no time, which the jobs' age limit would refuse.
+    const saved = gunzipSync(job.read('cluster.json.gz', null)).toString()
+    snapshot = gzipSync(saved.replace('"kinds":', `"createdAt":"${new Date().toISOString()}","kinds":`))
+  })
+  const check = (script, manifest) => runJob(script, {'manifests/web.yaml': manifest, 'cluster.json.gz': snapshot})
+
+  it('pass a confined pod on GitHub', () => {
+    const job = check(stepOf('check'), PASSING)
+    assert.equal(job.status, 0, job.stdout + job.stderr)
+    assert.deepEqual(readWorkflowCommands(job.stdout), [])
+    assert.deepEqual(readSarif(job.read('sysched.sarif')).results, [])
+    assert.match(job.read('summary.md'), /^## sysched check passed/)
+  })
+
+  it('fail an unconfined pod on GitHub, and still write every report', () => {
+    const job = check(stepOf('check'), FAILING)
+    assert.equal(job.status, 1, job.stderr)
+    const [{command, file}] = readWorkflowCommands(job.stdout)
+    assert.deepEqual([command, file], ['error', 'manifests/web.yaml'])
+    assert.equal(job.read('output'), 'sarif=sysched.sarif\n')
+    assert.ok(readSarif(job.read('sysched.sarif')).results.some(({level}) => level === 'error'))
+    assert.match(job.read('summary.md'), /^## sysched check failed/)
+  })
+
+  for (const [verdict, manifest, status] of [
+    ['pass a confined pod', PASSING, 0],
+    ['fail an unconfined pod', FAILING, 1],
+  ]) {
+    it(`${verdict} on GitLab, with a report that agrees`, () => {
+      const job = check(gitlabScript, manifest)
+      assert.equal(job.status, status, job.stdout + job.stderr)
+      assert.equal(readJunit(job.read('sysched.xml')).cases.filter(({failure}) => failure).length, status)
+    })
+  }
+
+  it('fail on a manifest that cannot be read', () => {
+    for (const script of [stepOf('check'), gitlabScript]) {
+      const job = check(script, 'kind: [')
+      assert.notEqual(job.status, 0)
+      assert.match(job.stderr, /web\.yaml/)
+    }
+  })
+
+  it('name the GitHub shell, without which a pipe that a user adds would mask a failure', () => {
+    assert.equal(workflow.defaults.run.shell, 'bash')
+  })
+})
