@@ -31,17 +31,21 @@ export const sourceFlags = {
   demo: Flags.boolean({...cluster, summary: 'Use the packaged example cluster.'}),
 }
 
+export function auditProfilesFlag(byDefault: 'listed' | 'open') {
+  return Flags.option({options: ['listed', 'open'] as const})({
+    ...measure,
+    summary: 'Count the allow list of a profile that only logs, or all that it permits.',
+    default: byDefault,
+  })
+}
+
 export const measureFlags = {
   model: Flags.option({options: ['effective', 'plugin'] as const})({
     ...measure,
     summary: 'Count what the kernel lets through, or what the SySched plugin would.',
     default: DEFAULT_MEASURE.model,
   }),
-  'audit-profiles': Flags.option({options: ['listed', 'open'] as const})({
-    ...measure,
-    summary: 'Count the allow list of a profile that only logs, or all that it permits.',
-    default: DEFAULT_MEASURE.auditProfiles,
-  }),
+  'audit-profiles': auditProfilesFlag(DEFAULT_MEASURE.auditProfiles),
   'seccomp-default': Flags.string({
     ...measure,
     summary: 'The nodes whose kubelet has seccompDefault on: a label selector, or "all".',
@@ -67,6 +71,17 @@ export const measureFlags = {
     summary: 'With --model plugin: the profile of pods that have none.',
     helpValue: 'NAMESPACE/NAME',
     default: DEFAULT_MEASURE.defaultProfile,
+  }),
+  weights: Flags.option({options: ['none', 'cve'] as const})({
+    ...measure,
+    summary: 'Count every syscall alike in ExS (the default), or weigh each by the CVE catalogue.',
+  }),
+  'weights-file': Flags.string({...measure, summary: 'Weigh syscalls in ExS as this file says.', helpValue: 'FILE'}),
+  catalog: Flags.string({
+    ...measure,
+    ...repeatable,
+    summary: 'A file of entries that add to the CVE catalogue, or replace its own.',
+    helpValue: 'FILE',
   }),
 }
 
@@ -103,6 +118,11 @@ export function measureOptions(flags: Parsed<typeof measureFlags>): ClusterOptio
   const selector = flags['seccomp-default']
   // An empty selector matches every node, and an unset variable must not make a cluster look safer.
   if (selector?.trim() === '') throw usageError('--seccomp-default is empty.', 'Give a label selector, or "all".')
+  if (flags.weights && flags['weights-file'] !== undefined) {
+    throw usageError('--weights and --weights-file name different weights.', 'Keep one of them.')
+  }
+  if (flags['weights-file'] === '') throw usageError('--weights-file is empty.', 'Name a YAML or JSON file.')
+  if (flags.catalog?.includes('')) throw usageError('--catalog is empty.', 'Name a YAML or JSON file.')
   return {
     model: flags.model,
     auditProfiles: flags['audit-profiles'],
@@ -112,6 +132,9 @@ export function measureOptions(flags: Parsed<typeof measureFlags>): ClusterOptio
     seccompDir: flags['seccomp-dir'],
     includeNodeAgents: flags['include-node-agents'] ?? false,
     excludeNamespaces: flags['exclude-namespace'] ?? [],
+    weights: flags.weights ?? DEFAULT_MEASURE.weights,
+    weightsFile: flags['weights-file'],
+    catalogFiles: flags.catalog,
   }
 }
 

@@ -5,6 +5,7 @@ import {isNodeAgent, type Pod} from '../kube/pod.js'
 import {meetsAll, type Requirement} from '../kube/selectors.js'
 import {platformOf, type Platform} from '../seccomp/platform.js'
 import {Resolver, type SeccompOptions} from '../seccomp/resolver.js'
+import {BUILT_IN_CATALOGUE, type Catalogue} from '../syscalls/catalogue.js'
 import {SyscallSpace, type WeightOf} from '../syscalls/space.js'
 
 export interface MeasureOptions extends SeccompOptions {
@@ -12,6 +13,9 @@ export interface MeasureOptions extends SeccompOptions {
   seccompDefault?: readonly Requirement[]
   includeNodeAgents: boolean
   excludeNamespaces: readonly string[]
+  catalogue: Catalogue
+  /** Where `weightOf` is from. */
+  weights: 'none' | 'cve' | 'file'
   weightOf?: WeightOf
 }
 
@@ -22,6 +26,8 @@ export const DEFAULT_MEASURE: MeasureOptions = {
   sandboxHandlers: [],
   includeNodeAgents: false,
   excludeNamespaces: [],
+  catalogue: BUILT_IN_CATALOGUE,
+  weights: 'none',
 }
 
 /** The user's choices on what enters ExS, and how. */

@@ -13,7 +13,7 @@ export function syscallList(names: readonly string[], view: View): string {
 }
 
 export function renderExplanation(workload: ScoredWorkload, explanation: Explanation, view: View): string {
-  const {node, containers, pluginProfiles, opens, exposedTo, neighbours} = explanation
+  const {node, containers, pluginProfiles, opens, exposedTo, cves, neighbours} = explanation
   const {steps} = workload.admission
   const {bold} = view.paint
   const exposing = neighbours.filter(({exposes}) => exposes.length > 0)
@@ -37,11 +37,11 @@ export function renderExplanation(workload: ScoredWorkload, explanation: Explana
       ),
     lines(
       bold(wrap(`It would newly open ${plural(opens.length, 'syscall')} on ${node}`, view)),
-      syscallList(opens, view),
+      syscallList(marked(opens, cves), view),
     ),
     lines(
       bold(`It would be exposed to ${plural(exposedTo.length, 'syscall')} that it does not need`),
-      syscallList(exposedTo, view),
+      syscallList(marked(exposedTo, cves), view),
     ),
     exposing.length > 0 &&
       table(
@@ -54,12 +54,30 @@ export function renderExplanation(workload: ScoredWorkload, explanation: Explana
           {
             header: 'SUCH AS',
             show: 'spare',
-            cell: ({unconfined, alone, exposes}) => (unconfined ? '(unconfined)' : (alone[0] ?? exposes[0]!)),
+            cell: ({unconfined, alone, exposes}) =>
+              unconfined ? '(unconfined)' : marked(alone.length > 0 ? alone : exposes, cves)[0]!,
           },
           {header: 'POD NAMES', cell: ({pods}) => pods.join(','), show: 'wide'},
         ],
         view,
       ),
+    renderMarks(cves, view),
+  )
+}
+
+/** Those that the catalogue names come first, with a star. */
+function marked(names: readonly string[], cves: Explanation['cves']): string[] {
+  const isNamed = (name: string) => Object.hasOwn(cves, name)
+  return [...names.filter(isNamed).map((name) => `${name}*`), ...names.filter((name) => !isNamed(name))]
+}
+
+function renderMarks(cves: Explanation['cves'], view: View): string {
+  const named = Object.entries(cves).sort(([a], [b]) => (a < b ? -1 : 1))
+  if (named.length === 0) return ''
+  if (!view.wide) return view.paint.dim(wrap('* Named in the CVE catalogue; -o wide says by which entries.', view))
+  return lines(
+    view.paint.bold('* Named in the CVE catalogue'),
+    ...named.map(([name, ids]) => wrap(`${name}: ${ids.join(', ')}`, view, '    ', '  ')),
   )
 }
 

@@ -2,17 +2,18 @@ import type {NodeDetail, NodeRow, NodesReport, Opener} from '../reports/nodes.js
 import {syscallList} from './explanation.js'
 import {table, type Column} from './table.js'
 import {blocks, lines, wrap, type View} from './view.js'
-import {describeSetAside, plural, workloadName} from './words.js'
+import {describeSetAside, describeWeights, plural, workloadName} from './words.js'
 
 const BAR_WIDTH = 10
 const MOST_OPENERS = 5
 
 export function renderNodes(report: NodesReport, view: View): string {
-  const {nodes, detail, confineFirst, setAside} = report
+  const {nodes, detail, confineFirst, setAside, weights} = report
+  const notes = [...describeWeights(weights), ...describeSetAside(setAside)]
   return blocks(
     lines(nodes.length > 0 && table(nodes, COLUMNS, view), wrap(totals(report), view)),
     detail ? renderDetail(detail, view) : renderOpeners(confineFirst, view),
-    lines(...describeSetAside(setAside).map((text) => view.paint.dim(wrap(text, view)))),
+    lines(...notes.map((text) => view.paint.dim(wrap(text, view)))),
   )
 }
 

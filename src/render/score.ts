@@ -3,12 +3,13 @@ import {renderExclusions, renderRefusal} from './exclusions.js'
 import {renderExplanation} from './explanation.js'
 import {table, type Column} from './table.js'
 import {blocks, lines, wrap, type View} from './view.js'
-import {describeSetAside, plural, workloadName} from './words.js'
+import {describeSetAside, describeWeights, plural, workloadName} from './words.js'
 
-export function renderScore({workloads, model, setAside}: ScoreReport, view: View): string {
+export function renderScore({workloads, model, weights, setAside}: ScoreReport, view: View): string {
+  const notes = [...describeWeights(weights), ...describeSetAside(setAside)]
   return blocks(
     ...workloads.map((workload) => renderWorkload(workload, model, view)),
-    lines(...describeSetAside(setAside).map((text) => view.paint.dim(wrap(text, view)))),
+    lines(...notes.map((text) => view.paint.dim(wrap(text, view)))),
   )
 }
 
@@ -59,5 +60,7 @@ function advice({kind, nodes}: ScoredWorkload, model: ScoreReport['model'], {pai
   const lead = `Best: ${paint.bold(best.name)}${ties > 0 ? ` (tied with ${ties} more)` : ''}`
   if (best.pods === 0) return `${lead}, where it has no neighbour.`
   const why = model === 'plugin' ? `leaves ${best.exs} ExS` : `adds ${best.addedExs} ExS`
-  return `${lead} ${why}: exposed to ${plural(best.podExs, 'syscall')}, opens ${best.newSyscalls} to ${plural(best.pods, 'pod')}.`
+  // podExs would be the same number only while ExS is unweighted.
+  const exposedTo = best.syscalls + best.newSyscalls - best.podSyscalls
+  return `${lead} ${why}: exposed to ${plural(exposedTo, 'syscall')}, opens ${best.newSyscalls} to ${plural(best.pods, 'pod')}.`
 }

@@ -1,4 +1,4 @@
-import type {SetAside, WorkloadRef} from '../reports/common.js'
+import type {SetAside, Weights, WorkloadRef} from '../reports/common.js'
 
 export function plural(count: number, noun: string, nouns = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : nouns}`
@@ -21,6 +21,12 @@ export function formatAge(milliseconds: number): string {
   if (seconds < 2 * 3600) return plural(Math.floor(seconds / 60), 'minute')
   if (seconds < 2 * 86_400) return plural(Math.floor(seconds / 3600), 'hour')
   return plural(Math.floor(seconds / 86_400), 'day')
+}
+
+export function describeWeights(weights: Weights): string[] {
+  if (weights === 'none') return []
+  const source = weights === 'cve' ? 'the CVE catalogue' : '--weights-file'
+  return [`ExS is weighted by ${source}. Numbers of syscalls are plain counts.`]
 }
 
 /** Every namespace is named: a tenant's among them is how a false agent shows. */

@@ -13,6 +13,9 @@ export type WorkloadRef = z.infer<typeof workloadRef>
 
 export const model = z.enum(['effective', 'plugin'])
 
+export const weights = z.enum(['none', 'cve', 'file']).describe('Unless none, every ExS is a sum of weights.')
+export type Weights = z.infer<typeof weights>
+
 export const setAside = z
   .object({
     agents: count.describe('DaemonSet and static pods that do not enter ExS.'),

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import {count, model, names, setAside, warnings, workloadRef} from './common.js'
+import {count, model, names, setAside, warnings, weights, workloadRef} from './common.js'
 
 export const nodeRow = z.object({
   name: z.string(),
@@ -43,6 +43,7 @@ export type NodeDetail = z.infer<typeof nodeDetail>
 
 export const nodesReport = z.object({
   model,
+  weights,
   exs: z.number().describe('Summed over the selected nodes.'),
   cluster: z.object({exs: z.number(), nodes: count}).describe('The whole cluster, whatever is selected.'),
   nodes: z.array(nodeRow),

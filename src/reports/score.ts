@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import {count, model, names, setAside, warnings, workloadRef} from './common.js'
+import {count, model, names, setAside, warnings, weights, workloadRef} from './common.js'
 
 const rankedNode = z.object({
   name: z.string(),
@@ -24,6 +24,7 @@ const explanation = z.object({
   pluginProfiles: names.optional().describe("With --model plugin: the profiles that make up the pod's set."),
   opens: names.describe('The syscalls that the pod would newly open on the node.'),
   exposedTo: names.describe('The syscalls that neighbours open and the pod does not need.'),
+  cves: z.record(z.string(), names).describe('For those of opens and exposedTo that the catalogue names: its ids.'),
   neighbours: z.array(
     workloadRef.extend({
       pods: names,
@@ -52,5 +53,5 @@ const scoredWorkload = workloadRef.extend({
 })
 export type ScoredWorkload = z.infer<typeof scoredWorkload>
 
-export const scoreReport = z.object({model, workloads: z.array(scoredWorkload), setAside, warnings})
+export const scoreReport = z.object({model, weights, workloads: z.array(scoredWorkload), setAside, warnings})
 export type ScoreReport = z.infer<typeof scoreReport>

@@ -1,6 +1,7 @@
 import type {Warning} from '../errors/warnings.js'
 import {allContainers, type Container, type ContainerRole, type PodSpec} from '../kube/pod-spec.js'
 import type {SyscallSet, SyscallSpace} from '../syscalls/space.js'
+import type {KernelFilter} from './arguments.js'
 import {boundingSet} from './capabilities.js'
 import {declaredSeccomp, profileRefOf, type DeclaredSeccomp} from './declared.js'
 import type {FilterSets} from './filter-sets.js'
@@ -21,6 +22,8 @@ export interface ContainerSyscalls {
   localhostProfile?: string
   /** The rules behind `localhostProfile`, if it resolved. */
   profiles?: Profile[]
+  /** The filters that it may be under. Absent where no argument is known to be refused. */
+  filters?: KernelFilter[]
   capabilities: ReadonlySet<string>
   /** What enters ExS. It differs from `permitted` only for an audit profile that is ranked by its list. */
   set: SyscallSet
@@ -50,7 +53,10 @@ export interface Environment {
   findProfile: (path: string) => ResolvedProfile
 }
 
-type Filter = Pick<ContainerSyscalls, 'confinement' | 'source' | 'localhostProfile' | 'profiles' | 'permitted'> & {
+type Filter = Pick<
+  ContainerSyscalls,
+  'confinement' | 'source' | 'localhostProfile' | 'profiles' | 'filters' | 'permitted'
+> & {
   set?: SyscallSet
   warnings?: Warning[]
 }
@@ -103,12 +109,12 @@ function filterOf(
       warnings: [{code: 'UnknownProfileType', message}],
     }
   }
+  const builtIn = platform.runtime && sets.runtimeDefault(platform.runtime, platform, capabilities)
   return {
     confinement: 'runtime-default',
     source: `RuntimeDefault of ${platform.runtimeVersion || 'an unknown runtime'}, ${ref ? setOn : "the kubelet's default"}`,
-    permitted: platform.runtime
-      ? sets.runtimeDefault(platform.runtime, platform, capabilities)
-      : sets.unconfined(platform),
+    filters: builtIn && [builtIn],
+    permitted: builtIn?.permitted ?? sets.unconfined(platform),
     warnings: runtimeDefaultWarnings(platform),
   }
 }
@@ -142,6 +148,7 @@ function localhostFilter(path: string, setOn: string, container: Container, envi
     source: `${path} (${origin}${isAudit ? '; audit only' : ''}), ${setOn}`,
     localhostProfile: path,
     profiles: candidates,
+    filters: all,
     permitted: space.unite(all.map(({permitted}) => permitted)),
     set: byList ? space.unite(all.map(({listed, permitted}) => listed ?? permitted)) : undefined,
     warnings,

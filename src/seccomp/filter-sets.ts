@@ -1,14 +1,14 @@
 import {remember} from '../kube/remember.js'
 import {implementedOn} from '../syscalls/linux.js'
 import type {SyscallSet, SyscallSpace} from '../syscalls/space.js'
+import type {KernelFilter} from './arguments.js'
 import type {Platform, Runtime} from './platform.js'
 import type {Profile} from './profile.js'
-import {auditedNames, dependsOnReader, permittedNames, type Reader} from './rules.js'
+import {auditedNames, decidingRules, dependsOnReader, letsThrough, permittedNames, type Reader} from './rules.js'
+import {runtimeDefaultRefusals} from './runtime-arguments.js'
 import {runtimeDefaultNames} from './runtime-default.js'
 
-export interface ProfileSets {
-  /** All that the kernel lets through. */
-  permitted: SyscallSet
+export interface ProfileSets extends KernelFilter {
   /** For an audit profile with an allow list: the part of that which is listed. */
   listed?: SyscallSet
 }
@@ -16,7 +16,7 @@ export interface ProfileSets {
 /** Turns each kind of filter into the set of implemented calls that it lets through, once. */
 export class FilterSets {
   readonly #implemented = new Map<string, {names: Set<string>; set: SyscallSet}>()
-  readonly #runtimeDefaults = new Map<string, SyscallSet>()
+  readonly #runtimeDefaults = new Map<string, KernelFilter>()
   readonly #profiles = new WeakMap<Profile, Map<string, ProfileSets>>()
 
   constructor(private readonly space: SyscallSpace) {}
@@ -25,11 +25,13 @@ export class FilterSets {
     return this.#on(architecture).set
   }
 
-  runtimeDefault(runtime: Runtime, platform: Platform, capabilities: ReadonlySet<string>): SyscallSet {
+  runtimeDefault(runtime: Runtime, platform: Platform, capabilities: ReadonlySet<string>): KernelFilter {
     const key = [platform.runtimeVersion, platform.architecture, ...capabilities].join()
-    return remember(this.#runtimeDefaults, key, () =>
-      this.#setOf(runtimeDefaultNames(runtime, platform, capabilities), platform),
-    )
+    return remember(this.#runtimeDefaults, key, () => ({
+      permitted: this.#setOf(runtimeDefaultNames(runtime, platform, capabilities), platform),
+      conditional: runtimeDefaultRefusals(runtime, platform, capabilities),
+      passesUnmatched: true,
+    }))
   }
 
   profile(profile: Profile, reader: Reader): ProfileSets {
@@ -42,7 +44,12 @@ export class FilterSets {
       const permitted = this.#setOf(permittedNames(profile, reader), platform)
       const audited = auditedNames(profile, reader)
       const listed = audited && this.space.intersection(permitted, this.#setOf(audited, platform))
-      return {permitted, listed: listed && this.space.intern(listed)}
+      return {
+        permitted,
+        listed: listed && this.space.intern(listed),
+        conditional: new Map([...decidingRules(profile, reader)].filter(([, rules]) => rules[0]!.args?.length)),
+        passesUnmatched: letsThrough(profile.defaultAction),
+      }
     })
   }
 

@@ -11,6 +11,7 @@ interface Change {
   byArchitecture: Partial<Record<string, string[]>>
   /** A key `A+B` needs both capabilities. */
   byCapability: Partial<Record<string, string[]>>
+  filtersCloneFlags: boolean
 }
 
 const TABLE: Record<Runtime, {checkedUpTo: string; changes: Change[]}> = table
@@ -35,6 +36,11 @@ export function runtimeDefaultNames(runtime: Runtime, platform: Platform, capabi
       ...where(byCapability, (key) => key.split('+').every((capability) => capabilities.has(capability))),
     ]
   })
+}
+
+/** Whether the built-in profile is sure to keep clone from making namespaces, for a container without SYS_ADMIN. */
+export function filtersCloneFlags(runtime: Runtime, version: Version | undefined): boolean {
+  return changesInForce(runtime, version).every((changes) => changes.at(-1)!.filtersCloneFlags)
 }
 
 /** The history of each release that the node may be running: one, or all when its version is unreadable. */

@@ -39,6 +39,7 @@ export async function nodes(options: NodesOptions, feedback: Feedback): Promise<
   )
   return {
     model: cluster.measure.options.model,
+    weights: cluster.measure.options.weights,
     exs: rows.reduce((sum, {exs}) => sum + exs, 0),
     cluster: {exs: cluster.exs, nodes: cluster.nodes().length},
     nodes: sortBy === 'name' ? rows : rows.sort((a, b) => b[sortBy] - a[sortBy]),

@@ -7,16 +7,23 @@ import {InputError} from '../errors/errors.js'
 import {readSeccompDir} from '../files/seccomp-dir.js'
 import {KINDS, type Kind} from '../kube/kinds.js'
 import {formatAge} from '../render/words.js'
+import {BUILT_IN_CATALOGUE} from '../syscalls/catalogue.js'
+import {cveWeights} from '../syscalls/weights.js'
 import type {Feedback} from './feedback.js'
 import {loadDumps} from './sources/dumps.js'
 import type {Connection} from './sources/live.js'
+import {readCatalogues, readWeights} from './syscall-files.js'
 
 export type LiveSource = {type: 'live'} & Omit<ConnectOptions, 'warn'>
 export type ClusterSource = LiveSource | {type: 'files'; paths: string[]} | {type: 'demo'; path: string}
 
 export interface ClusterOptions {
   source: ClusterSource
-  measure?: Partial<Omit<MeasureOptions, 'files'>> & {seccompDir?: string}
+  measure?: Partial<Omit<MeasureOptions, 'files'>> & {
+    seccompDir?: string
+    catalogFiles?: string[]
+    weightsFile?: string
+  }
 }
 
 export interface OpenCluster {
@@ -32,7 +39,7 @@ export async function openCluster(
   feedback: Feedback,
   kinds: readonly Kind[] = KINDS,
 ): Promise<OpenCluster> {
-  const cluster = await emptyCluster(measure)
+  const cluster = await emptyCluster(measure, feedback)
   let opened: OpenCluster
   if (source.type === 'live') {
     const connection = await openConnection(source, feedback)
@@ -53,8 +60,20 @@ export async function openCluster(
   return opened
 }
 
-export async function emptyCluster({seccompDir, ...measure}: ClusterOptions['measure'] = {}): Promise<Cluster> {
-  return new Cluster({...measure, files: seccompDir === undefined ? undefined : await readSeccompDir(seccompDir)})
+export async function emptyCluster(options: ClusterOptions['measure'], feedback: Feedback): Promise<Cluster> {
+  const {seccompDir, catalogFiles = [], weightsFile, ...measure} = options ?? {}
+  const warn = feedback.warnings.add
+  const catalogue = await readCatalogues(measure.catalogue ?? BUILT_IN_CATALOGUE, catalogFiles, warn)
+  if (weightsFile !== undefined) {
+    measure.weights = 'file'
+    measure.weightOf = await readWeights(weightsFile, warn)
+    feedback.notice(`ExS is weighted by ${weightsFile}.`)
+  } else if (measure.weights === 'cve') {
+    measure.weightOf = cveWeights(catalogue)
+    feedback.notice('ExS is weighted by the CVE catalogue.')
+  }
+  const files = seccompDir === undefined ? undefined : await readSeccompDir(seccompDir)
+  return new Cluster({...measure, catalogue, files})
 }
 
 export async function openConnection(source: LiveSource, feedback: Feedback): Promise<Connection> {

@@ -33,6 +33,7 @@ export async function score(options: ScoreOptions, feedback: Feedback): Promise<
   const explained = options.node === undefined ? undefined : requireNode(cluster, options.node)
   return {
     model: cluster.measure.options.model,
+    weights: cluster.measure.options.weights,
     workloads: inputs.workloads.map((workload) =>
       scoreWorkload(cluster, workload, filtersFor(workload, options.filters), explained, feedback.warnings.add),
     ),

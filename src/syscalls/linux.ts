@@ -18,6 +18,12 @@ export function syscallNames(): string[] {
   return [...implementedOn(''), ...table.unimplemented]
 }
 
+const NAMES = new Set(syscallNames())
+
+export function isSyscall(name: string): boolean {
+  return NAMES.has(name)
+}
+
 export function canonicalName(name: string): string {
   return ALIASES.get(name) ?? name
 }

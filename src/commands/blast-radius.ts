@@ -1,0 +1,57 @@
+import {Args} from '@oclif/core'
+import {BaseCommand, type Formats} from '../cli/base-command.js'
+import {auditProfilesFlag, clusterFlags, clusterOptions} from '../cli/cluster-flags.js'
+import {outputFlag, topFlag} from '../cli/flags.js'
+import {renderBlastRadius} from '../render/blast-radius.js'
+import type {BlastRadiusReport, TargetDetail} from '../reports/blast-radius.js'
+import {blastRadius} from '../services/blast-radius.js'
+
+const formats: Formats<BlastRadiusReport> = {
+  table: renderBlastRadius,
+  // A target that was asked for by name is never dropped.
+  top: (report, rows) => ({
+    ...report,
+    targets: report.targets
+      .filter(({detail}, index) => detail || index < rows)
+      .map((target) => ({...target, detail: target.detail && firstRows(target.detail, rows)})),
+  }),
+}
+
+function firstRows({workloads, agents, excluded, confineFirst, kernels}: TargetDetail, rows: number): TargetDetail {
+  return {
+    workloads: workloads.slice(0, rows),
+    agents: agents.slice(0, rows),
+    excluded: excluded.slice(0, rows),
+    confineFirst: confineFirst.slice(0, rows),
+    kernels: kernels.slice(0, rows),
+  }
+}
+
+export default class BlastRadius extends BaseCommand {
+  static override summary = 'Show from which pods a kernel flaw is reachable, and who shares their nodes.'
+  static override usage = 'blast-radius [CVE|SYSCALL]... [FLAGS]'
+  static override examples = [
+    '<%= config.bin %> blast-radius CVE-2024-1086',
+    '<%= config.bin %> blast-radius "Dirty Pipe" keyctl --demo',
+    '<%= config.bin %> blast-radius --catalog our-cves.yaml',
+  ]
+  static override args = {
+    targets: Args.string({
+      description: 'CVE ids, their aliases, or syscalls. With none, the whole catalogue, worst first.',
+      multiple: true,
+      ignoreStdin: true,
+    }),
+  }
+  static override flags = {
+    output: outputFlag(),
+    top: topFlag,
+    ...clusterFlags,
+    'audit-profiles': auditProfilesFlag('open'),
+  }
+
+  async run(): Promise<void> {
+    const {args, flags} = await this.parse(BlastRadius)
+    const cluster = clusterOptions(flags, this.config.root)
+    await this.print(await blastRadius({cluster, targets: args.targets ?? []}, this.feedback), formats, flags)
+  }
+}

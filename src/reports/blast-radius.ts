@@ -1,0 +1,65 @@
+import * as z from 'zod'
+import {count, names, setAside, warnings, workloadRef} from './common.js'
+
+const reason = z.object({
+  container: z.string(),
+  filter: z.string().describe('Where its seccomp filter comes from, or why it has none.'),
+  syscalls: names.describe('A permitted call for each requirement.'),
+  userNamespaceBy: z.string().optional().describe('The call by which it can gain a capability that it lacks.'),
+  message: z.string(),
+})
+
+const carrier = workloadRef.extend({
+  pods: count.describe('Those of its pods that can reach the flaw.'),
+  nodes: names,
+  reasons: z.array(reason),
+})
+export type Carrier = z.infer<typeof carrier>
+
+const kernel = z.object({
+  version: z.string(),
+  nodes: count,
+  comparedToFix: z.enum(['older', 'same-or-newer', 'unknown']).describe('A hint only: distributions backport fixes.'),
+})
+export type Kernel = z.infer<typeof kernel>
+
+const detail = z.object({
+  workloads: z.array(carrier).describe('The carriers, those on the most nodes first.'),
+  agents: z.array(carrier).describe('The carriers that are set aside as node agents.'),
+  excluded: z.array(carrier).describe('The carriers that --exclude-namespace sets aside.'),
+  confineFirst: z.array(workloadRef.extend({nodesFreed: count.describe('By this workload and those before it.')})),
+  kernels: z.array(kernel).describe('Of the nodes with any carrier, set aside or not.'),
+})
+export type TargetDetail = z.infer<typeof detail>
+
+const target = z.object({
+  id: z.string(),
+  type: z.enum(['cve', 'syscall']),
+  alias: z.string().optional(),
+  summary: z.string().optional(),
+  requires: z.array(names).describe('One call of every list.'),
+  needsNamespaceOrCapability: z.string().optional(),
+  socketFamily: z.string().optional(),
+  socketProtocol: count.optional(),
+  fixedIn: z.string().optional().describe('The first mainline release with the fix.'),
+  source: z.string().optional(),
+  file: z.string().optional().describe('The --catalog file that it is from. Other entries are model-labelled.'),
+  nodes: names.describe('The nodes with a carrier.'),
+  carriers: count.describe('The pods that can reach the flaw.'),
+  bystanders: count.describe('The pods that only share a node with one.'),
+  withSetAside: z
+    .object({nodes: names, carriers: count, bystanders: count})
+    .describe('The same, with node agents and excluded namespaces counted.'),
+  viaIoUring: count.describe('Further pods, set aside or not, that may reach it if io_uring stands in for a call.'),
+  detail: detail.optional().describe('For a target that is named.'),
+})
+export type TargetRadius = z.infer<typeof target>
+
+export const blastRadiusReport = z.object({
+  targets: z.array(target).describe('In the order given, or the whole catalogue with the worst first.'),
+  cluster: z.object({nodes: count.describe('Those that run Linux.')}),
+  caveats: names.describe('What the answer does not show.'),
+  setAside,
+  warnings,
+})
+export type BlastRadiusReport = z.infer<typeof blastRadiusReport>

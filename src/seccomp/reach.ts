@@ -1,0 +1,127 @@
+import {remember} from '../kube/remember.js'
+import type {Target} from '../syscalls/catalogue.js'
+import {equivalentsOn, IO_URING_OPERATIONS} from '../syscalls/equivalents.js'
+import {SOCKET_FAMILIES, SOCKET_MAKERS} from '../syscalls/sockets.js'
+import type {SyscallSpace} from '../syscalls/space.js'
+import {acceptsArguments, exactly, withFlag, type Arguments} from './arguments.js'
+import type {ContainerSyscalls} from './effective.js'
+import {CLONE_NEWUSER, cloneFlagsIndex} from './runtime-arguments.js'
+
+/** How one container can reach a flaw. */
+export interface Route {
+  container: ContainerSyscalls
+  /** One for each of the target's requirements. */
+  syscalls: string[]
+  /** Where a capability is needed that the container lacks: the call by which it can make a user namespace. */
+  userNamespaceBy?: string
+}
+
+interface Call {
+  name: string
+  args?: Arguments
+}
+
+/** A target on one architecture. One call of a list is enough. */
+interface Needs {
+  direct: Call[][]
+  withIoUring: Call[][]
+  userNamespace: Call[]
+}
+
+/** Judges containers against one target, by their `set` or by all that is `permitted`. */
+export class Reach {
+  readonly #needs = new Map<string, Needs>()
+  readonly #capability?: string
+
+  constructor(
+    private readonly target: Target,
+    private readonly space: SyscallSpace,
+    private readonly basis: 'set' | 'permitted',
+  ) {
+    this.#capability = target.needsNamespaceOrCapability?.replace(/^CAP_/, '')
+  }
+
+  /** Each container is judged alone: two that each permit half of the calls do not reach the flaw. */
+  routes(containers: readonly ContainerSyscalls[], architecture: string): Route[] {
+    return this.#routes(containers, architecture, 'direct')
+  }
+
+  /** Whether a container would reach it if io_uring did the work of the calls that it may not make. */
+  hasDetour(containers: readonly ContainerSyscalls[], architecture: string): boolean {
+    return this.target.type === 'cve' && this.#routes(containers, architecture, 'withIoUring').length > 0
+  }
+
+  #routes(containers: readonly ContainerSyscalls[], architecture: string, way: 'direct' | 'withIoUring'): Route[] {
+    const needs = remember(this.#needs, architecture, () => needsOf(this.target, architecture))
+    return containers.flatMap((container) => this.#route(container, needs[way], needs.userNamespace) ?? [])
+  }
+
+  #route(container: ContainerSyscalls, requirements: Call[][], userNamespace: Call[]): Route | undefined {
+    const firstOf = (calls: Call[]) => calls.find((call) => this.#canMake(container, call))?.name
+    const syscalls: string[] = []
+    for (const calls of requirements) {
+      const name = firstOf(calls)
+      if (!name) return undefined
+      syscalls.push(name)
+    }
+    if (!this.#capability || container.capabilities.has(this.#capability)) return {container, syscalls}
+    const userNamespaceBy = firstOf(userNamespace)
+    return userNamespaceBy ? {container, syscalls, userNamespaceBy} : undefined
+  }
+
+  #canMake(container: ContainerSyscalls, {name, args}: Call): boolean {
+    if (!this.space.has(container[this.basis], name)) return false
+    if (!args || !container.filters) return true
+    return container.filters.some(
+      (filter) => this.space.has(filter.permitted, name) && acceptsArguments(filter, name, args),
+    )
+  }
+}
+
+/** The target's requirements. A socket family implies a call that makes the socket. */
+export function requirementsOf({requires, socketFamily}: Target): string[][] {
+  const makesSocket = requires.flat().some((name) => SOCKET_MAKERS.includes(name))
+  return socketFamily && !makesSocket ? [SOCKET_MAKERS, ...requires] : requires
+}
+
+function needsOf(target: Target, architecture: string): Needs {
+  const namesHere = (name: string) => (target.type === 'cve' ? equivalentsOn(architecture, name) : [name])
+  const callsFor = (names: string[]): Call[] =>
+    names
+      .flatMap(namesHere)
+      .map((name) => ({name, args: SOCKET_MAKERS.includes(name) ? socketArguments(target) : undefined}))
+  const requirements = requirementsOf(target)
+  return {
+    direct: requirements.map(callsFor),
+    withIoUring: requirements.map((names) =>
+      callsFor(names.some((name) => IO_URING_OPERATIONS.has(name)) ? [...names, 'io_uring_setup'] : names),
+    ),
+    userNamespace: [
+      {name: 'unshare', args: {0: withFlag(CLONE_NEWUSER)}},
+      {name: 'clone', args: {[cloneFlagsIndex(architecture)]: withFlag(CLONE_NEWUSER)}},
+      // Its flags are in memory, where seccomp cannot see them.
+      {name: 'clone3'},
+    ],
+  }
+}
+
+function socketArguments({socketFamily, socketProtocol}: Target): Arguments | undefined {
+  if (!socketFamily) return undefined
+  return {
+    0: exactly(SOCKET_FAMILIES.get(socketFamily)!),
+    2: socketProtocol === undefined ? undefined : exactly(socketProtocol),
+  }
+}
+
+/** For people: the calls, and how the container comes by the capability. */
+export function describeRoute({syscalls, userNamespaceBy}: Route, target: Target): string {
+  const {socketFamily, needsNamespaceOrCapability: capability} = target
+  const calls = syscalls.map((name) =>
+    socketFamily && SOCKET_MAKERS.includes(name) ? `${name}(${socketFamily})` : name,
+  )
+  const may = `may call ${[...new Set(calls)].join(', ')}`
+  if (!capability) return may
+  return userNamespaceBy
+    ? `${may}, and gain ${capability} in a user namespace made by ${userNamespaceBy}`
+    : `${may}, and hold ${capability}`
+}

@@ -1,0 +1,85 @@
+import {InputError} from '../errors/errors.js'
+import {nearest} from '../errors/suggest.js'
+import table from './cves.json' with {type: 'json'}
+import {canonicalName, isSyscall, syscallNames} from './linux.js'
+
+/** A kernel flaw, and what a process needs to reach it. */
+export interface Cve {
+  id: string
+  alias?: string
+  summary?: string
+  /** One call of every list, by its x86-64 name. */
+  requires: string[][]
+  /** With the CAP_ prefix. */
+  needsNamespaceOrCapability?: string
+  socketFamily?: string
+  socketProtocol?: number
+  /** The first mainline release with the fix. */
+  fixedIn?: string
+  source?: string
+  /** The user's file that it is from. The others are model-labelled. */
+  file?: string
+}
+
+/** What a user asks about. A syscall is taken by its name alone, on every architecture. */
+export type Target = Cve & {type: 'cve' | 'syscall'}
+
+export type Catalogue = readonly Cve[]
+
+export const BUILT_IN_CATALOGUE: Catalogue = table.cves
+
+/** Names that differ only in case, spacing or punctuation have one key. */
+export function nameKey(name: string): string {
+  return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '')
+}
+
+/** An entry replaces an earlier one of its id. */
+export function extendCatalogue(catalogue: Catalogue, entries: Catalogue): Catalogue {
+  return [...new Map([...catalogue, ...entries].map((cve) => [nameKey(cve.id), cve])).values()]
+}
+
+export function cveTarget(cve: Cve): Target {
+  return {...cve, type: 'cve'}
+}
+
+/** The entries with this id or alias. "Dirty Frag" finds both "Dirty Frag (ESP)" and "Dirty Frag (RxRPC)". */
+function entriesNamed(catalogue: Catalogue, word: string): Cve[] {
+  const key = nameKey(word)
+  if (key === '') return []
+  const byId = catalogue.filter(({id}) => nameKey(id) === key)
+  if (byId.length > 0) return byId
+  return catalogue.filter(({alias = ''}) => [alias, alias.replace(/\(.*\)$/, '')].map(nameKey).includes(key))
+}
+
+/** What the words name, in their order and each once. */
+export function findTargets(catalogue: Catalogue, words: readonly string[]): Target[] {
+  const targets = words.flatMap((word): Target[] => {
+    const syscall = canonicalName(word.trim().toLowerCase())
+    if (isSyscall(syscall)) return [{type: 'syscall', id: syscall, requires: [[syscall]]}]
+    const entries = entriesNamed(catalogue, word)
+    if (entries.length > 0) return entries.map(cveTarget)
+    throw new InputError(`"${word}" is neither a syscall nor in the CVE catalogue.`, {
+      code: 'UnknownTarget',
+      remedy: remedyFor(word, catalogue, syscallNames()),
+    })
+  })
+  return [...new Map(targets.map((target) => [target.id, target])).values()]
+}
+
+function remedyFor(word: string, catalogue: Catalogue, otherNames: readonly string[]): string {
+  const names = catalogue.flatMap(({id, alias}) => (alias ? [id, alias] : [id]))
+  const key = nameKey(word)
+  const containing = key.length < 4 ? [] : names.filter((name) => nameKey(name).includes(key))
+  const guesses = [...new Set([...containing, ...nearest(word, [...names, ...otherNames])])].slice(0, 4)
+  const question = guesses.length > 0 ? `Did you mean ${guesses.map((name) => `"${name}"`).join(' or ')}? ` : ''
+  return `${question}"sysched blast-radius" lists the catalogue, and --catalog FILE adds to it.`
+}
+
+/** For each syscall that the catalogue names, the ids of the entries that do. */
+export function cvesBySyscall(catalogue: Catalogue): Map<string, string[]> {
+  const ids = new Map<string, string[]>()
+  for (const {id, requires} of catalogue) {
+    for (const name of new Set(requires.flat())) ids.set(name, [...(ids.get(name) ?? []), id])
+  }
+  return ids
+}
