@@ -16,6 +16,13 @@ export function valueAt(root: unknown, path: FieldPath): unknown {
   return value ?? undefined
 }
 
+/** A copy with `value` at `path`. Nothing is changed in place, as YAML aliases make objects share their parts. */
+export function withValueAt(root: unknown, [key, ...rest]: FieldPath, value: unknown): unknown {
+  if (key === undefined) return value
+  const child = withValueAt(valueAt(root, [key]), rest, value)
+  return Array.isArray(root) ? root.with(Number(key), child) : {...(isMap(root) ? root : {}), [key]: child}
+}
+
 export function textAt(root: unknown, path: FieldPath): string | undefined {
   const value = valueAt(root, path)
   return typeof value === 'string' && value !== '' ? value : undefined

@@ -5,6 +5,7 @@ import {readManifests} from '../files/manifests.js'
 import type {Pod} from '../kube/pod.js'
 import {describeRaw} from '../kube/raw.js'
 import {expandWorkloads} from '../workloads/expand.js'
+import {withoutPlannedAffinity} from '../workloads/planned-affinity.js'
 import {usableTemplates} from '../workloads/templates.js'
 import type {Manifest, Workload} from '../workloads/workload.js'
 import {admitByDryRun, admitLocally} from './admit-workloads.js'
@@ -20,6 +21,8 @@ export interface InputOptions {
   cluster: ClusterOptions
   /** Has the API server admit the pods, in place of our own steps. */
   dryRun?: 'server'
+  /** Reads the manifests without the affinity of an earlier plan. */
+  unplanned?: boolean
 }
 
 export interface Inputs extends OpenCluster {
@@ -40,6 +43,7 @@ export async function openInputs(options: InputOptions, feedback: Feedback): Pro
     })
   }
   const manifests = await readManifests(options.manifests, warn)
+  if (options.unplanned) for (const manifest of manifests) manifest.value = withoutPlannedAffinity(manifest.value)
   // A slip in a manifest should not have to wait for a large cluster.
   expandWorkloads(manifests, 'default', () => {})
   const opened = await openCluster(options.cluster, feedback)

@@ -16,6 +16,9 @@ const SAMPLES = 300
 const HOT = 0.08
 const COLD = 0.008
 
+/** With few items each change is a large one, and only more heat gets out of a local minimum. */
+const HEAT_OVER_ITEMS = 6
+
 /**
  * Simulated annealing. It leaves the board in the best arrangement that it saw: the fewest unplaced items, then the
  * least shortfall of nodes, then the least cost. The first two never get worse on the way.
@@ -24,6 +27,7 @@ export function anneal(board: Board, {propose, steps, confirm}: Search): void {
   if (board.items.length === 0) return
   const random = new Random(SEED)
   const scale = typicalRise(board, propose, random)
+  const hot = Math.max(HOT, HEAT_OVER_ITEMS / board.items.length)
   let [best, bestCost] = [board.arrangement(), board.cost]
   for (let step = 0; step < steps; step++) {
     const {unplaced, shortfall, cost} = board
@@ -35,7 +39,7 @@ export function anneal(board: Board, {propose, steps, confirm}: Search): void {
     }
     board.settle()
     const rise = board.cost - cost
-    const temperature = scale * HOT * (COLD / HOT) ** (step / steps)
+    const temperature = scale * hot * (COLD / hot) ** (step / steps)
     const verdict = worsening < 0 || rise <= 0 || random.chance(Math.exp(-rise / temperature)) ? confirm() : undefined
     step += verdict?.work ?? 0
     if (!verdict?.confirmed) {
@@ -63,5 +67,5 @@ function typicalRise(board: Board, propose: Propose, random: Random): number {
 
 /** Enough to try every pair of items many times, up to a limit of a few seconds. */
 export function stepsFor(items: number): number {
-  return Math.min(1_000_000, 5000 + 200 * items * items)
+  return Math.min(1_000_000, 10_000 + 200 * items * items)
 }

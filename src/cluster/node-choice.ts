@@ -1,0 +1,24 @@
+import {compareText} from '../kube/order.js'
+import {remember} from '../kube/remember.js'
+import {labelValue} from '../kube/selectors.js'
+import {HOSTNAME_LABEL, type NodeChoice} from '../workloads/planned-affinity.js'
+import type {Cluster} from './cluster.js'
+import type {NodeInfo} from './node-info.js'
+
+const hostnameCounts = new WeakMap<readonly NodeInfo[], Map<string | undefined, number>>()
+
+const hostnameOf = ({labels}: NodeInfo) => labelValue(labels, HOSTNAME_LABEL)
+
+function countHostnames(nodes: readonly NodeInfo[]): Map<string | undefined, number> {
+  const counts = new Map<string | undefined, number>()
+  for (const hostname of nodes.map(hostnameOf)) counts.set(hostname, (counts.get(hostname) ?? 0) + 1)
+  return counts
+}
+
+/** How affinity can name these nodes. The hostname label may differ from a node's name, be missing or be shared. */
+export function choiceOf(cluster: Cluster, chosen: readonly NodeInfo[]): NodeChoice {
+  const counts = remember(hostnameCounts, cluster.nodes(), countHostnames)
+  const nodes = [...new Set(chosen)].sort((a, b) => compareText(a.name, b.name))
+  const hostnames = nodes.flatMap((node) => hostnameOf(node) ?? []).filter((hostname) => counts.get(hostname) === 1)
+  return {names: nodes.map(({name}) => name), hostnames: hostnames.length === nodes.length ? hostnames : undefined}
+}

@@ -1,0 +1,45 @@
+import {BaseCommand, type Formats} from '../cli/base-command.js'
+import {clusterFlags, inputOptions} from '../cli/cluster-flags.js'
+import {dryRunFlag, manifestArgs, manifestFlags, outputFlag, topFlag} from '../cli/flags.js'
+import {affinityFlag, minNodesFlag} from '../cli/placement-flags.js'
+import {renderPlan} from '../render/plan.js'
+import {toManifests} from '../render/manifests.js'
+import type {PlanReport} from '../reports/plan.js'
+import {everyReplicaIsPlaced, plan} from '../services/plan.js'
+import {manifestsForKubectl} from '../services/planned-manifests.js'
+
+const formats: Formats<PlanReport> = {
+  table: renderPlan,
+  top: (report, rows) => ({...report, workloads: report.workloads.slice(0, rows), nodes: report.nodes.slice(0, rows)}),
+}
+
+export default class Plan extends BaseCommand {
+  static override summary = 'Place all replicas of all workloads together, for the least exposure.'
+  static override description =
+    'Changes nothing. The same input gives the same plan. Exits 1 if a replica is left unplaced.'
+  static override usage = 'plan MANIFEST... [FLAGS]'
+  static override examples = [
+    '<%= config.bin %> plan shop.yaml',
+    '<%= config.bin %> plan shop.yaml -o manifests | kubectl apply -f -',
+    '<%= config.bin %> plan shop.yaml --min-nodes 3 --affinity required -o manifests',
+  ]
+  static override args = manifestArgs
+  static override flags = {
+    ...manifestFlags,
+    'min-nodes': minNodesFlag,
+    affinity: affinityFlag,
+    'dry-run': dryRunFlag,
+    output: outputFlag('manifests'),
+    top: topFlag,
+    ...clusterFlags,
+  }
+
+  async run(): Promise<void> {
+    const parsed = await this.parse(Plan)
+    const {flags} = parsed
+    const planned = await plan({...inputOptions(parsed, this.config.root), minNodes: flags['min-nodes']}, this.feedback)
+    const objects = flags.output === 'manifests' ? manifestsForKubectl(planned, flags, this.feedback.warnings.add) : []
+    this.answer(everyReplicaIsPlaced(planned.report))
+    await this.print(planned.report, {...formats, others: {manifests: () => toManifests(objects)}}, flags)
+  }
+}

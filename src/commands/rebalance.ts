@@ -1,0 +1,35 @@
+import {Flags} from '@oclif/core'
+import {BaseCommand, type Formats} from '../cli/base-command.js'
+import {clusterFlags, clusterOptions} from '../cli/cluster-flags.js'
+import {outputFlag, topFlag} from '../cli/flags.js'
+import {minNodesFlag} from '../cli/placement-flags.js'
+import {renderRebalance} from '../render/rebalance.js'
+import type {RebalanceReport} from '../reports/rebalance.js'
+import {rebalance} from '../services/rebalance.js'
+
+const formats: Formats<RebalanceReport> = {
+  table: renderRebalance,
+  top: (report, rows) => ({...report, moves: report.moves.slice(0, rows), nodes: report.nodes.slice(0, rows)}),
+}
+
+export default class Rebalance extends BaseCommand {
+  static override summary = "List the few pod moves that would cut the cluster's exposure most."
+  static override description =
+    'Changes nothing. Agents, ownerless and system-critical pods and those with local data stay, and PodDisruptionBudgets hold.'
+  static override usage = 'rebalance [FLAGS]'
+  static override examples = ['<%= config.bin %> rebalance', '<%= config.bin %> rebalance --demo --max-moves 3 -o wide']
+  static override flags = {
+    'max-moves': Flags.integer({summary: 'The most pods to move.', helpValue: 'N', min: 0, default: 10}),
+    'min-nodes': minNodesFlag,
+    output: outputFlag(),
+    top: topFlag,
+    ...clusterFlags,
+  }
+
+  async run(): Promise<void> {
+    const {flags} = await this.parse(Rebalance)
+    const cluster = clusterOptions(flags, this.config.root)
+    const options = {cluster, maxMoves: flags['max-moves'], minNodes: flags['min-nodes']}
+    await this.print(await rebalance(options, this.feedback), formats, flags)
+  }
+}

@@ -1,0 +1,34 @@
+import type {ChangedNodes, NodeFigures, Totals} from '../reports/plan.js'
+import {table} from './table.js'
+import {blocks, type View} from './view.js'
+
+const ROWS: [string, keyof Totals][] = [
+  ['ExS', 'exs'],
+  ['Open syscalls per node', 'syscallsPerNode'],
+  ['Bystander pods', 'bystanders'],
+]
+
+export function renderComparison(
+  {before, after, nodes}: {before: Totals; after: Totals; nodes: ChangedNodes},
+  view: View,
+): string {
+  const change = (field: keyof NodeFigures) => ({
+    header: field.toUpperCase(),
+    cell: ({before, after}: ChangedNodes[number]) => `${before[field]} -> ${after[field]}`,
+    align: 'right' as const,
+  })
+  return blocks(
+    view.wide &&
+      nodes.length > 0 &&
+      table(nodes, [{header: 'NODE', cell: ({name}) => name}, change('pods'), change('syscalls'), change('exs')], view),
+    table(
+      ROWS,
+      [
+        {header: 'CLUSTER', cell: ([label]) => label},
+        {header: 'BEFORE', cell: ([, field]) => before[field]},
+        {header: 'AFTER', cell: ([, field]) => after[field]},
+      ],
+      {...view, top: Infinity},
+    ),
+  )
+}

@@ -1,0 +1,53 @@
+import type {PlannedWorkload, PlanReport} from '../reports/plan.js'
+import {renderComparison} from './comparison.js'
+import {table} from './table.js'
+import {blocks, lines, wrap, type View} from './view.js'
+import {describeSetAside, plural, workloadName} from './words.js'
+
+const MOST_NODES_A_WORKLOAD = 5
+
+interface Row {
+  workload: string
+  node: string
+  replicas: number
+}
+
+export function renderPlan(report: PlanReport, view: View): string {
+  const {workloads, setAside} = report
+  const shown = workloads.slice(0, view.top)
+  const columns = [
+    {header: 'WORKLOAD', cell: ({workload}: Row) => workload},
+    {header: 'NODE', cell: ({node}: Row) => node},
+    {header: 'REPLICAS', cell: ({replicas}: Row) => replicas},
+  ]
+  return blocks(
+    lines(
+      table(
+        shown.flatMap((workload) => rowsOf(workload, view)),
+        columns,
+        {...view, top: Infinity},
+      ),
+      shown.length < workloads.length &&
+        view.paint.dim(`... and ${workloads.length - shown.length} more. --top 0 shows all.`),
+    ),
+    lines(
+      ...workloads.map((workload) => workload.reason !== undefined && wrap(shortfall(workload, view), view, '  ', '')),
+    ),
+    renderComparison(report, view),
+    lines(...describeSetAside(setAside).map((text) => view.paint.dim(wrap(text, view)))),
+  )
+}
+
+function rowsOf(planned: PlannedWorkload, {wide}: View): Row[] {
+  const {placements, unplaced} = planned
+  const rest = wide || placements.length <= MOST_NODES_A_WORKLOAD + 1 ? [] : placements.slice(MOST_NODES_A_WORKLOAD)
+  const rows = placements.slice(0, placements.length - rest.length)
+  if (rest.length > 0)
+    rows.push({node: `<${rest.length} more>`, replicas: rest.reduce((sum, {replicas}) => sum + replicas, 0)})
+  if (unplaced > 0 || rows.length === 0) rows.push({node: '<none>', replicas: unplaced})
+  return rows.map((row) => ({workload: workloadName(planned), ...row}))
+}
+
+function shortfall(planned: PlannedWorkload, {paint}: View): string {
+  return `${paint.red(`${workloadName(planned)}: ${planned.unplaced} of ${plural(planned.replicas, 'replica')} unplaced.`)} ${planned.reason}`
+}

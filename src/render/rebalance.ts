@@ -1,0 +1,30 @@
+import type {RebalanceReport} from '../reports/rebalance.js'
+import {renderComparison} from './comparison.js'
+import {table} from './table.js'
+import {blocks, lines, wrap, type View} from './view.js'
+import {describeSetAside} from './words.js'
+
+export function renderRebalance(report: RebalanceReport, view: View): string {
+  const {moves, immovable, setAside} = report
+  const staying = immovable.map(({reason, pods}) => `${pods} (${reason})`).join(', ')
+  const notes = [...(staying ? [`Pods that may not move: ${staying}.`] : []), ...describeSetAside(setAside)]
+  const listed =
+    moves.length > 0 &&
+    table(
+      moves,
+      [
+        {header: 'POD', cell: ({namespace, pod}) => `${namespace}/${pod}`},
+        {header: 'FROM', cell: ({from}) => from, show: 'spare'},
+        {header: 'TO', cell: ({to}) => to},
+        {header: 'GAIN', cell: ({gain}) => gain},
+      ],
+      view,
+    )
+  return blocks(
+    listed
+      ? lines(listed, 'These moves fit in this order. Nothing has been changed.')
+      : 'No move was found that cuts ExS.',
+    renderComparison(report, view),
+    lines(...notes.map((text) => view.paint.dim(wrap(text, view)))),
+  )
+}

@@ -1,0 +1,35 @@
+import * as z from 'zod'
+import {count, model, setAside, warnings, workloadRef} from './common.js'
+
+export const totals = z.object({
+  exs: z.number(),
+  syscallsPerNode: z.number().describe("The mean size of the nodes' unions, to one decimal."),
+  bystanders: count.describe('The pods that are exposed to a syscall that they do not need.'),
+})
+export type Totals = z.infer<typeof totals>
+
+const nodeFigures = z.object({pods: count, syscalls: count, exs: z.number()})
+export type NodeFigures = z.infer<typeof nodeFigures>
+
+export const changedNodes = z.array(z.object({name: z.string(), before: nodeFigures, after: nodeFigures}))
+export type ChangedNodes = z.infer<typeof changedNodes>
+
+const plannedWorkload = workloadRef.extend({
+  replicas: count,
+  replaces: count.describe('Its present pods, which were taken off first.'),
+  placements: z.array(z.object({node: z.string(), replicas: count})),
+  unplaced: count,
+  reason: z.string().optional().describe('Why replicas are unplaced.'),
+})
+export type PlannedWorkload = z.infer<typeof plannedWorkload>
+
+export const planReport = z.object({
+  model,
+  before: totals,
+  after: totals,
+  workloads: z.array(plannedWorkload),
+  nodes: changedNodes.describe('The nodes whose figures change.'),
+  setAside,
+  warnings,
+})
+export type PlanReport = z.infer<typeof planReport>

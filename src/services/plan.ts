@@ -1,0 +1,148 @@
+import type {Cluster} from '../cluster/cluster.js'
+import type {NodeInfo} from '../cluster/node-info.js'
+import type {Warn} from '../errors/warnings.js'
+import {prepareFilters} from '../filters/filter.js'
+import {COVERAGE_FILTERS, FILTERS, STATIC_FILTERS} from '../filters/index.js'
+import {compareText} from '../kube/order.js'
+import {describeWorkload} from '../kube/owners.js'
+import type {Pod} from '../kube/pod.js'
+import {placeOnEveryNode, type Placement} from '../placement/greedy.js'
+import {plan as planPlacements} from '../placement/plan.js'
+import {sumUpExclusions} from '../render/exclusions.js'
+import {plural} from '../render/words.js'
+import type {PlannedWorkload, PlanReport} from '../reports/plan.js'
+import {replicaOf} from '../workloads/replica.js'
+import type {Workload} from '../workloads/workload.js'
+import {compareLater} from './comparison.js'
+import {demandOf} from './demands.js'
+import type {Feedback} from './feedback.js'
+import {closingWarnings} from './open-cluster.js'
+import {openInputs, replacedPods, requireWorkloads, type InputOptions, type Inputs} from './open-inputs.js'
+import {setAsideOn} from './summaries.js'
+
+export interface PlanOptions extends InputOptions {
+  minNodes: number
+}
+
+export interface PlacedWorkload extends Placement {
+  workload: Workload
+  /** Its running pods, which are no longer in the cluster. */
+  replaced: Pod[]
+}
+
+export interface Plan {
+  /** Its cluster is as the plan would leave it. */
+  inputs: Inputs
+  /** In input order. */
+  workloads: PlacedWorkload[]
+  report: PlanReport
+}
+
+const quiet = () => {}
+
+export async function plan(options: PlanOptions, feedback: Feedback): Promise<Plan> {
+  const inputs = await openInputs({...options, unplanned: true}, feedback)
+  requireWorkloads(inputs)
+  return planInputs(inputs, options.minNodes, feedback)
+}
+
+export function planInputs(inputs: Inputs, minNodes: number, feedback: Feedback): Plan {
+  const {cluster} = inputs
+  const warn = feedback.warnings.add
+  const compare = compareLater(cluster)
+  const setAside = setAsideOn(cluster.nodes(), cluster)
+  feedback.progress('Planning')
+  const workloads = placeWorkloads(inputs, minNodes, warn)
+  feedback.progress(undefined)
+  for (const placed of workloads) warnOfFewNodes(cluster, placed, minNodes, warn)
+  const report = {
+    model: cluster.measure.options.model,
+    ...compare(),
+    workloads: workloads.map((placed) => summaryOf(cluster, placed)),
+    setAside,
+    warnings: closingWarnings(cluster, feedback),
+  }
+  return {inputs, workloads, report}
+}
+
+export function everyReplicaIsPlaced({workloads}: PlanReport): boolean {
+  return workloads.every(({unplaced, reason}) => unplaced === 0 && reason === undefined)
+}
+
+export function nodesOf({placed}: Placement): NodeInfo[] {
+  return [...new Set(placed.map(({node}) => node))].sort((a, b) => compareText(a.name, b.name))
+}
+
+function placeWorkloads({cluster, workloads}: Inputs, minNodes: number, warn: Warn): PlacedWorkload[] {
+  const all = workloads.map((workload): PlacedWorkload => {
+    // A refused workload's rollout never starts, so its pods stay.
+    const replaced = workload.admission.refusal ? [] : replacedPods(cluster, workload)
+    return {workload, replaced, placed: [], unplaced: []}
+  })
+  for (const {replaced} of all) for (const pod of replaced) cluster.remove(pod)
+
+  const tenants: PlacedWorkload[] = []
+  for (const entry of all) {
+    const {workload} = entry
+    const replica = (index: number) => replicaOf(workload, index, cluster, warn)
+    if (workload.admission.refusal) entry.unplaced = wantedPods(cluster, workload)
+    // A DaemonSet has no choice of nodes, so it takes its room first.
+    else if (isDaemon(workload)) Object.assign(entry, placeOnEveryNode(cluster, replica, warn))
+    else tenants.push(entry)
+  }
+  const demands = tenants.map(({workload, replaced}) => demandOf(cluster, workload, replaced, warn))
+  planPlacements(cluster, demands, minNodes, warn).forEach((placement, index) =>
+    Object.assign(tenants[index]!, placement),
+  )
+  return all
+}
+
+export function isDaemon({pod}: Workload): boolean {
+  return pod.owner?.kind === 'DaemonSet'
+}
+
+function wantedPods(cluster: Cluster, workload: Workload): Pod[] {
+  if (!isDaemon(workload)) return demandOf(cluster, workload, [], quiet).replicas
+  const isUncovered = prepareFilters(COVERAGE_FILTERS, workload.pod, cluster, quiet)
+  return cluster.nodes().flatMap((node) => (isUncovered(node) ? [] : [workload.pod]))
+}
+
+function summaryOf(cluster: Cluster, {workload, replaced, placed, unplaced}: PlacedWorkload): PlannedWorkload {
+  const {kind, namespace, name, admission} = workload
+  const counts = new Map<string, number>()
+  for (const {node} of placed) counts.set(node.name, (counts.get(node.name) ?? 0) + 1)
+  return {
+    kind,
+    namespace,
+    name,
+    replicas: placed.length + unplaced.length,
+    replaces: replaced.length,
+    placements: [...counts]
+      .map(([node, replicas]) => ({node, replicas}))
+      .sort((a, b) => b.replicas - a.replicas || compareText(a.node, b.node)),
+    unplaced: unplaced.length,
+    reason: admission.refusal ?? whyUnplaced(cluster, workload, unplaced),
+  }
+}
+
+function whyUnplaced(cluster: Cluster, workload: Workload, unplaced: Pod[]): string | undefined {
+  if (!unplaced[0]) return undefined
+  const [pod, nodes] = isDaemon(workload)
+    ? [workload.pod, unplaced.flatMap(({nodeName}) => cluster.node(nodeName) ?? [])]
+    : [unplaced[0], cluster.nodes()]
+  const reject = prepareFilters(FILTERS, pod, cluster, quiet)
+  return `0/${nodes.length} nodes are available: ${sumUpExclusions(nodes.flatMap((node) => reject(node) ?? []))}.`
+}
+
+function warnOfFewNodes(cluster: Cluster, placement: PlacedWorkload, minNodes: number, warn: Warn): void {
+  const {workload, placed} = placement
+  const used = nodesOf(placement).length
+  if (isDaemon(workload) || used >= Math.min(minNodes, placed.length)) return
+  const reject = prepareFilters(STATIC_FILTERS, placed[0]!.replica, cluster, quiet)
+  const why =
+    cluster.nodes().filter((node) => !reject(node)).length > used
+      ? 'no other has room for it'
+      : 'it may run on no other'
+  const message = `${describeWorkload(workload)} is planned on ${plural(used, 'node')}, below --min-nodes ${minNodes}: ${why}.`
+  warn({code: 'TooFewNodes', message})
+}
