@@ -1,0 +1,69 @@
+import assert from 'node:assert/strict'
+import {readFileSync} from 'node:fs'
+import {BUILT_IN_CATALOGUE} from '../../src/syscalls/catalogue.js'
+import {aNode, aPod, aProfile, fileOf} from '../support/objects.js'
+import {scratchFile} from '../support/scratch.js'
+import {report, ROOT, sysched} from '../support/sysched.js'
+
+describe('blast-radius and weights on the command line', () => {
+  const cluster = fileOf(
+    aNode('n'),
+    aProfile('small', ['read']),
+    aProfile('audit', ['accept', 'keyctl', 'read'], {defaultAction: 'SCMP_ACT_LOG'}),
+    aPod('audited', {node: 'n', profile: 'audit'}),
+  )
+  const score = ['score', fileOf(aPod('new', {profile: 'small'})), '--snapshot', cluster]
+
+  it('says "reachable", and passes no verdict, in output, help and docs', async () => {
+    const runs = await Promise.all([
+      sysched(['blast-radius', '--demo', '-o', 'wide', ...BUILT_IN_CATALOGUE.map(({id}) => id)]),
+      sysched(['blast-radius', '--demo']),
+      sysched(['blast-radius', '--help']),
+    ])
+    for (const {code, stderr} of runs) assert.equal(code, 0, stderr)
+    const files = ['docs/blast-radius.md', 'src/syscalls/cves.json'].map((path) => readFileSync(ROOT + path, 'utf8'))
+    for (const text of [...runs.map(({stdout, stderr}) => stdout + stderr), ...files]) {
+      assert.match(text, /reachable/i)
+      assert.doesNotMatch(text, /vulnerab|safe/i)
+    }
+  })
+
+  it('takes an audit profile as open, reads --catalog, and drops no named target for --top', async () => {
+    const catalog = scratchFile('ours.yaml', '- {id: OURS-1, requires: [[bpf]]}')
+    const {targets} = await report([
+      'blast-radius',
+      '--catalog',
+      catalog,
+      'ours-1',
+      'tee',
+      '--snapshot',
+      cluster,
+      '--top=1',
+    ])
+    assert.deepEqual(
+      targets.map(({id, carriers}) => `${id} ${carriers}`),
+      ['OURS-1 1', 'tee 1'],
+    )
+  })
+
+  for (const [args, message] of [
+    [['blast-radius', 'Dirty Pype'], /Did you mean "Dirty Pipe"/],
+    [['nodes', '--demo', '--weights', 'cve', '--weights-file', 'w.yaml'], /different weights/],
+  ]) {
+    it(`exits 2 for ${args.join(' ')}`, async () => {
+      const {code, stderr} = await sysched(args)
+      assert.equal(code, 2)
+      assert.match(stderr, message)
+    })
+  }
+
+  it('says that ExS is weighted, and still counts syscalls plainly', async () => {
+    const {stdout} = await sysched([...score, '--weights', 'cve'])
+    assert.match(stdout, /adds 14 ExS: exposed to 2 syscalls[^]*ExS is weighted/)
+  })
+
+  it('marks the syscalls that the catalogue names, and puts them first', async () => {
+    const {stdout} = await sysched([...score, '--node', 'n', '-o', 'wide'])
+    assert.match(stdout, /keyctl\*, accept\n[^]*keyctl: CVE-2016-0728/)
+  })
+})

@@ -1,0 +1,103 @@
+import assert from 'node:assert/strict'
+import {blastRadiusReport} from '../../../src/reports/blast-radius.js'
+import {blastRadius} from '../../../src/services/blast-radius.js'
+import {BUILT_IN_CATALOGUE} from '../../../src/syscalls/catalogue.js'
+import {aNode, aPod, aProfile, aReplica, fileOf, runtimeDefault} from '../../support/objects.js'
+import {aFeedback, filesSource} from '../../support/services.js'
+
+const KEYRING = 'CVE-2016-0728'
+const confined = (name, node, more) => aPod(name, {node, securityContext: runtimeDefault, ...more})
+const figures = ({nodes, carriers, bystanders}) => [nodes.join(), carriers, bystanders]
+const codes = ({warnings}) => warnings.map(({code}) => code)
+
+const file = fileOf(
+  aNode('a', {kernelVersion: '4.4.0-generic'}),
+  aNode('b', {kernelVersion: '6.1.0'}),
+  aNode('c', {architecture: 'arm64'}),
+  aNode('windows', {operatingSystem: 'windows'}),
+  {apiVersion: 'node.k8s.io/v1', kind: 'RuntimeClass', metadata: {name: 'gvisor'}, handler: 'runsc'},
+  aProfile('audit', ['read'], {defaultAction: 'SCMP_ACT_LOG'}),
+  aReplica('legacy', 1, {node: 'a', namespace: 'old'}),
+  aReplica('legacy', 2, {node: 'a', namespace: 'old'}),
+  confined('web', 'a'),
+  aPod('sandboxed', {node: 'a', runtimeClassName: 'gvisor'}),
+  aPod('audited', {node: 'b', profile: 'audit'}),
+  confined('quiet-agent', 'b', {owner: 'DaemonSet/quiet'}),
+  confined('calm', 'c'),
+  aPod('agent', {node: 'c', owner: 'DaemonSet/agent', profile: 'missing'}),
+  aPod('done', {node: 'c', status: {phase: 'Succeeded'}}),
+  aPod('iis', {node: 'windows'}),
+)
+
+async function ask(targets, measure) {
+  return blastRadiusReport.parse(
+    await blastRadius({cluster: {source: filesSource(file), measure}, targets}, aFeedback()),
+  )
+}
+
+describe('blast-radius', () => {
+  it('counts carriers and bystanders, sandboxed ones too, with agents apart', async () => {
+    const report = await ask([KEYRING])
+    const [target] = report.targets
+    assert.deepEqual(figures(target), ['a,b', 3, 2])
+    assert.deepEqual(figures(target.withSetAside), ['a,b,c', 4, 4])
+    assert.deepEqual(
+      target.detail.agents.map(({name}) => name),
+      ['agent'],
+    )
+    assert.deepEqual(codes(report), ['UnresolvedProfile'])
+  })
+
+  it('groups carriers by workload, says why, and hints at kernel versions', async () => {
+    const {workloads, confineFirst, kernels} = (await ask([KEYRING])).targets[0].detail
+    assert.deepEqual(
+      workloads.map(({kind, name, pods}) => `${kind} ${name} ${pods}`),
+      ['Deployment legacy 2', 'Pod audited 1'],
+    )
+    assert.equal(workloads[0].reasons[0].message, 'app (no profile is set) may call keyctl')
+    assert.deepEqual(
+      confineFirst.map(({name, nodesFreed}) => `${name} ${nodesFreed}`),
+      ['legacy 1', 'audited 2'],
+    )
+    assert.deepEqual(
+      kernels.map(({version, comparedToFix}) => `${version} ${comparedToFix}`),
+      [' unknown', '4.4.0-generic older', '6.1.0 same-or-newer'],
+    )
+  })
+
+  for (const [name, measure, want] of [
+    ['folds agents in on request', {includeNodeAgents: true}, ['a,b,c', 4, 4]],
+    ["trusts an audit profile's list only on request", {auditProfiles: 'listed'}, ['a', 2, 2]],
+    ["applies the kubelet's default", {seccompDefault: []}, ['b', 1, 0]],
+  ]) {
+    it(name, async () => assert.deepEqual(figures((await ask([KEYRING], measure)).targets[0]), want))
+  }
+
+  it('still shows the carriers of an excluded namespace', async () => {
+    const [target] = (await ask([KEYRING], {excludeNamespaces: ['old']})).targets
+    assert.deepEqual(figures(target), ['b', 1, 0])
+    assert.deepEqual([target.withSetAside.carriers, target.detail.excluded[0].name], [4, 'legacy'])
+  })
+
+  it("judges by the kernel under the plugin's model too, and says so", async () => {
+    const report = await ask([KEYRING], {model: 'plugin'})
+    assert.deepEqual(figures(report.targets[0]), ['a,b', 3, 2])
+    assert.ok(codes(report).includes('ModelIgnored'))
+  })
+
+  it('keeps the order of its arguments, and warns of a call that an architecture lacks', async () => {
+    const {targets, warnings} = await ask(['open', 'read'])
+    assert.deepEqual(targets.map(figures), [
+      ['a,b', 4, 1],
+      ['a,b,c', 5, 1],
+    ])
+    assert.match(warnings.find(({code}) => code === 'SyscallNotImplemented').message, /open on arm64.*openat/)
+  })
+
+  it('lists the whole catalogue, worst first', async () => {
+    const counts = (await ask([])).targets.map(({nodes}) => nodes.length)
+    assert.equal(counts.length, BUILT_IN_CATALOGUE.length)
+    assert.deepEqual(counts, counts.toSorted().reverse())
+    assert.ok(counts[0] > counts.at(-1))
+  })
+})
