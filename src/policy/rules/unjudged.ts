@@ -34,12 +34,21 @@ function violationOf({code, message}: Warning, {subjects}: Run, files: ReadonlyS
   return {message, about, workload: subject?.ref, location: subject?.locate()}
 }
 
+/** One finding for them all, as the neighbours' profiles come and go. */
+function unreadProfiles({cluster, subjects, warnings}: Run): Violation[] {
+  const why = cluster.whyUnread('SeccompProfile')
+  if (!why || subjects.length === 0 || !warnings.some(({code}) => code === 'UnresolvedProfile')) return []
+  const message = `Pods with Localhost profiles count as unconfined in every figure, as ${why}. Read the cluster with its SeccompProfiles.`
+  return [{message, about: 'SeccompProfile'}]
+}
+
 export const unjudged: Rule = {
   id: 'unjudged',
   severity: 'warning',
   description: 'All that bears on the workloads could be read and judged.',
   prepare: () => (run) => {
     const files = new Set(run.manifests.map((manifest) => manifest.locate().file))
-    return run.warnings.filter((one) => isGap(one, run)).map((one) => violationOf(one, run, files))
+    const gaps = run.warnings.filter((one) => isGap(one, run))
+    return [...gaps.map((one) => violationOf(one, run, files)), ...unreadProfiles(run)]
   },
 }
