@@ -1,14 +1,14 @@
 import {isNodeAgent, type Pod} from '../kube/pod.js'
 import {remember} from '../kube/remember.js'
 import type {PodSyscalls} from '../seccomp/effective.js'
-import type {Reach, Route} from '../seccomp/reach.js'
+import type {Reach} from '../seccomp/reach.js'
 import type {Cluster} from './cluster.js'
 import type {NodeInfo} from './node-info.js'
 
 /** Whether a pod enters the main counts, or else why not. */
 export type Standing = 'counted' | 'agent' | 'excluded'
 
-/** Pods that are alike in what they can do and in their standing, so that one verdict serves them all. */
+/** The pods that share their resolved syscalls and their standing. */
 export interface Cohort {
   syscalls: PodSyscalls
   architecture: string
@@ -21,7 +21,8 @@ export interface Cohort {
 /** The cluster's pods, sorted once for any number of targets. */
 export interface Census {
   nodes: {node: NodeInfo; counted: number}[]
-  cohorts: Cohort[]
+  /** The cohorts of a class differ only in names and standing, so one verdict serves them all. */
+  classes: Cohort[][]
 }
 
 export interface Radius {
@@ -34,7 +35,7 @@ export interface Blast {
   counted: Radius
   /** With the pods that are set aside. */
   whole: Radius
-  carriers: {cohort: Cohort; routes: Route[]}[]
+  carriers: Cohort[]
   /** The pods, of any standing, that are no carriers unless io_uring does the work of a call. */
   detours: number
 }
@@ -60,21 +61,35 @@ export function takeCensus(cluster: Cluster): Census {
     }
     return {node, counted}
   })
-  return {nodes, cohorts: [...bySyscalls.values()].flatMap((alike) => Object.values(alike))}
+  return {nodes, classes: classesOf([...bySyscalls.values()].flatMap((alike) => Object.values(alike)))}
 }
 
-export function blastOf({nodes, cohorts}: Census, reach: Reach): Blast {
+function classesOf(cohorts: readonly Cohort[]): Cohort[][] {
+  const ids = new Map<object, number>()
+  const idOf = (interned: object) => remember(ids, interned, () => ids.size)
+  const classes = new Map<string, Cohort[]>()
+  for (const cohort of cohorts) {
+    const containers = cohort.syscalls.containers.map(({set, permitted, filters = [], capabilities}) =>
+      [...[set, permitted, ...filters].map(idOf), ...capabilities].join(),
+    )
+    remember(classes, [cohort.architecture, ...containers].join(';'), () => []).push(cohort)
+  }
+  return [...classes.values()]
+}
+
+export function blastOf({nodes, classes}: Census, reach: Reach): Blast {
   const [counted, whole] = [new Int32Array(nodes.length), new Int32Array(nodes.length)]
   const carriers: Blast['carriers'] = []
   let detours = 0
-  for (const cohort of cohorts) {
-    const {syscalls, architecture, standing, places} = cohort
-    const routes = reach.routes(syscalls.containers, architecture)
-    if (routes.length === 0) {
-      if (reach.hasDetour(syscalls.containers, architecture)) detours += places.length
-      continue
+  for (const alike of classes) {
+    const {syscalls, architecture} = alike[0]!
+    if (reach.routes(syscalls.containers, architecture).length > 0) {
+      for (const cohort of alike) carriers.push(cohort)
+    } else if (reach.hasDetour(syscalls.containers, architecture)) {
+      detours += alike.reduce((sum, {pods}) => sum + pods.length, 0)
     }
-    carriers.push({cohort, routes})
+  }
+  for (const {standing, places} of carriers) {
     for (const place of places) {
       whole[place]!++
       if (standing === 'counted') counted[place]!++

@@ -59,6 +59,13 @@ export default class Check extends BaseCommand {
       summary: 'Fail a container that the kernel would let make this call.',
       helpValue: 'NAME',
     }),
+    'forbid-cve': Flags.string({
+      ...rule,
+      ...repeatable,
+      delimiter: ',',
+      summary: 'Fail a container from which this entry of the CVE catalogue is reachable.',
+      helpValue: 'ID',
+    }),
     'max-snapshot-age': durationFlag({...rule, summary: 'Fail if the snapshot is older, or of unknown age.'}),
     policy: Flags.string({
       ...rule,
@@ -91,6 +98,7 @@ export default class Check extends BaseCommand {
       assume: flags.assume,
       requireProfile: flags['require-profile'],
       forbidSyscalls: flags['forbid-syscall'],
+      forbidCves: flags['forbid-cve'],
       maxSnapshotAgeMs: flags['max-snapshot-age'],
       policies: flags.policy,
       baseline: flags.baseline,

@@ -3,6 +3,7 @@ import type {Location} from '../errors/errors.js'
 import type {Warning} from '../errors/warnings.js'
 import type {WorkloadRef} from '../kube/owners.js'
 import type {Severity} from '../reports/check.js'
+import type {Catalogue} from '../syscalls/catalogue.js'
 import type {Manifest} from '../workloads/workload.js'
 import type {Subject} from './subject.js'
 
@@ -14,6 +15,9 @@ export interface Criteria {
   maxPodExs?: number
   requireProfile?: 'any' | 'localhost'
   forbidSyscalls?: readonly string[]
+  forbidCves?: readonly string[]
+  /** The one that the cluster will have, to check `forbidCves` early. */
+  catalogue?: Catalogue
   maxSnapshotAgeMs?: number
 }
 

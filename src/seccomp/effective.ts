@@ -6,7 +6,7 @@ import {boundingSet} from './capabilities.js'
 import {declaredSeccomp, profileRefOf, type DeclaredSeccomp} from './declared.js'
 import type {FilterSets} from './filter-sets.js'
 import {architectureWarnings, RUNTIMES, type Platform} from './platform.js'
-import type {Profile, ResolvedProfile} from './profile.js'
+import type {ResolvedProfile} from './profile.js'
 import {runtimeDefaultWarnings} from './runtime-default.js'
 
 /** `audit` logs and blocks only what it names; `unresolved` counts as unconfined. */
@@ -20,8 +20,6 @@ export interface ContainerSyscalls {
   /** Where its filter came from, for people. */
   source: string
   localhostProfile?: string
-  /** The rules behind `localhostProfile`, if it resolved. */
-  profiles?: Profile[]
   /** The filters that it may be under. Absent where no argument is known to be refused. */
   filters?: KernelFilter[]
   capabilities: ReadonlySet<string>
@@ -53,10 +51,7 @@ export interface Environment {
   findProfile: (path: string) => ResolvedProfile
 }
 
-type Filter = Pick<
-  ContainerSyscalls,
-  'confinement' | 'source' | 'localhostProfile' | 'profiles' | 'filters' | 'permitted'
-> & {
+type Filter = Pick<ContainerSyscalls, 'confinement' | 'source' | 'localhostProfile' | 'filters' | 'permitted'> & {
   set?: SyscallSet
   warnings?: Warning[]
 }
@@ -147,7 +142,6 @@ function localhostFilter(path: string, setOn: string, container: Container, envi
     confinement: isAudit ? 'audit' : 'profile',
     source: `${path} (${origin}${isAudit ? '; audit only' : ''}), ${setOn}`,
     localhostProfile: path,
-    profiles: candidates,
     filters: all,
     permitted: space.unite(all.map(({permitted}) => permitted)),
     set: byList ? space.unite(all.map(({listed, permitted}) => listed ?? permitted)) : undefined,

@@ -34,7 +34,7 @@ export class Reach {
   readonly #capability?: string
 
   constructor(
-    private readonly target: Target,
+    readonly target: Target,
     private readonly space: SyscallSpace,
     private readonly basis: 'set' | 'permitted',
   ) {

@@ -6,32 +6,34 @@ import {describeWorkload, workloadOf, type WorkloadRef} from '../kube/owners.js'
 import {remember} from '../kube/remember.js'
 import type {Carrier, Kernel, TargetDetail} from '../reports/blast-radius.js'
 import {compareVersions, parseVersion} from '../seccomp/platform.js'
-import {describeRoute, type Route} from '../seccomp/reach.js'
+import {describeRoute, type Reach, type Route} from '../seccomp/reach.js'
 import type {Target} from '../syscalls/catalogue.js'
 
 type Reason = Carrier['reasons'][number]
 
-export function detailOf(blast: Blast, target: Target): TargetDetail {
-  const workloads = carriersOf(blast, 'counted', target)
+export function detailOf(blast: Blast, reach: Reach): TargetDetail {
+  const workloads = carriersOf(blast, 'counted', reach)
   return {
     workloads,
-    agents: carriersOf(blast, 'agent', target),
-    excluded: carriersOf(blast, 'excluded', target),
+    agents: carriersOf(blast, 'agent', reach),
+    excluded: carriersOf(blast, 'excluded', reach),
     confineFirst: confineOrder(workloads).map(({workload: {kind, namespace, name}, nodesFreed}) => ({
       kind,
       namespace,
       name,
       nodesFreed,
     })),
-    kernels: kernelsOf(blast.whole.nodes, target),
+    kernels: kernelsOf(blast.whole.nodes, reach.target),
   }
 }
 
-function carriersOf({carriers}: Blast, standing: Standing, target: Target): Carrier[] {
+function carriersOf({carriers}: Blast, standing: Standing, reach: Reach): Carrier[] {
   const groups = new Map<string, {workload: WorkloadRef; nodes: string[]; reasons: Map<string, Reason>}>()
-  for (const {cohort, routes} of carriers) {
+  for (const cohort of carriers) {
     if (cohort.standing !== standing) continue
-    const reasons = routes.map((route) => reasonOf(route, target))
+    const reasons = reach
+      .routes(cohort.syscalls.containers, cohort.architecture)
+      .map((route) => reasonOf(route, reach.target))
     for (const pod of cohort.pods) {
       const workload = workloadOf(pod)
       const group = remember(groups, describeWorkload(workload), () => ({

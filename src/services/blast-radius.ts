@@ -3,15 +3,14 @@ import type {Warn, Warnings} from '../errors/warnings.js'
 import {compareText} from '../kube/order.js'
 import type {BlastRadiusReport, TargetRadius} from '../reports/blast-radius.js'
 import {Reach, requirementsOf} from '../seccomp/reach.js'
-import {BUILT_IN_CATALOGUE, cveTarget, findTargets, type Target} from '../syscalls/catalogue.js'
+import {cveTarget, findTargets, type Target} from '../syscalls/catalogue.js'
 import {equivalentsOn} from '../syscalls/equivalents.js'
 import {implementedOn} from '../syscalls/linux.js'
 import {SOCKET_CALLS} from '../syscalls/sockets.js'
 import {detailOf} from './blast-radius-detail.js'
 import type {Feedback} from './feedback.js'
-import {closingWarnings, openCluster, type ClusterOptions} from './open-cluster.js'
+import {closingWarnings, openCluster, withCatalogue, type ClusterOptions} from './open-cluster.js'
 import {setAsideOn} from './summaries.js'
-import {readCatalogues} from './syscall-files.js'
 
 export interface BlastRadiusOptions {
   cluster: ClusterOptions
@@ -21,9 +20,9 @@ export interface BlastRadiusOptions {
 
 export async function blastRadius(options: BlastRadiusOptions, feedback: Feedback): Promise<BlastRadiusReport> {
   const warn = feedback.warnings.add
-  const {catalogFiles = [], model, ...measure} = options.cluster.measure ?? {}
   // A slip in a name should not have to wait for a large cluster.
-  const catalogue = await readCatalogues(BUILT_IN_CATALOGUE, catalogFiles, warn)
+  const {model, ...measure} = await withCatalogue(options.cluster.measure, warn)
+  const {catalogue} = measure
   const areNamed = options.targets.length > 0
   const targets = areNamed ? findTargets(catalogue, options.targets) : catalogue.map(cveTarget)
   if (model === 'plugin') {
@@ -41,8 +40,9 @@ export async function blastRadius(options: BlastRadiusOptions, feedback: Feedbac
   const architectures = new Set(census.nodes.map(({node}) => node.platform.architecture))
   const rows = targets.map((target) => {
     warnAboutAbsentCalls(target, architectures, warn)
-    const blast = blastOf(census, new Reach(target, cluster.measure.space, 'set'))
-    return {...rowOf(target, blast), detail: areNamed ? detailOf(blast, target) : undefined}
+    const reach = new Reach(target, cluster.measure.space, 'set')
+    const blast = blastOf(census, reach)
+    return {...rowOf(target, blast), detail: areNamed ? detailOf(blast, reach) : undefined}
   })
   return {
     targets: areNamed ? rows : rows.sort(worstFirst),
@@ -72,8 +72,8 @@ function worstFirst(a: TargetRadius, b: TargetRadius): number {
 }
 
 /** Other commands keep quiet about these pods' profiles, as no figure of theirs depends on them. */
-function warnAboutSetAside({cohorts}: Census, warnings: Warnings): void {
-  for (const {standing, syscalls, pods} of cohorts) {
+function warnAboutSetAside({classes}: Census, warnings: Warnings): void {
+  for (const {standing, syscalls, pods} of classes.flat()) {
     if (standing !== 'counted') for (const warning of syscalls.warnings) warnings.add(warning, pods.length)
   }
 }

@@ -14,7 +14,7 @@ import {plural, someOf} from '../render/words.js'
 import type {CheckedWorkload, CheckReport} from '../reports/check.js'
 import {subjectsOf, type PlacingOptions} from './check-subjects.js'
 import type {Feedback} from './feedback.js'
-import {closingWarnings} from './open-cluster.js'
+import {closingWarnings, withCatalogue} from './open-cluster.js'
 import {openInputs, type InputOptions, type Inputs} from './open-inputs.js'
 
 export interface GateOptions extends Criteria {
@@ -40,8 +40,9 @@ export interface Gate {
 
 /** Says whether the manifests may go in. It changes nothing in the cluster. */
 export async function check(options: CheckOptions, feedback: Feedback): Promise<CheckReport> {
-  const gate = await openGate(options, feedback.warnings.add)
-  const inputs = await openInputs(options, feedback)
+  const measure = await withCatalogue(options.cluster.measure, feedback.warnings.add)
+  const gate = await openGate({...options, catalogue: measure.catalogue}, feedback.warnings.add)
+  const inputs = await openInputs({...options, cluster: {...options.cluster, measure}}, feedback)
   if (!options.allowEmpty) requireSomethingToCheck(inputs)
   return checkInputs(inputs, gate, feedback)
 }

@@ -4,6 +4,7 @@ import {Cluster} from '../cluster/cluster.js'
 import type {MeasureOptions} from '../cluster/measure.js'
 import type {Provenance} from '../cluster/snapshot-format.js'
 import {InputError} from '../errors/errors.js'
+import type {Warn} from '../errors/warnings.js'
 import {readSeccompDir} from '../files/seccomp-dir.js'
 import {KINDS, type Kind} from '../kube/kinds.js'
 import {formatAge} from '../render/words.js'
@@ -61,19 +62,24 @@ export async function openCluster(
 }
 
 export async function emptyCluster(options: ClusterOptions['measure'], feedback: Feedback): Promise<Cluster> {
-  const {seccompDir, catalogFiles = [], weightsFile, ...measure} = options ?? {}
   const warn = feedback.warnings.add
-  const catalogue = await readCatalogues(measure.catalogue ?? BUILT_IN_CATALOGUE, catalogFiles, warn)
+  const {seccompDir, weightsFile, ...measure} = await withCatalogue(options, warn)
   if (weightsFile !== undefined) {
     measure.weights = 'file'
     measure.weightOf = await readWeights(weightsFile, warn)
     feedback.notice(`ExS is weighted by ${weightsFile}.`)
   } else if (measure.weights === 'cve') {
-    measure.weightOf = cveWeights(catalogue)
+    measure.weightOf = cveWeights(measure.catalogue)
     feedback.notice('ExS is weighted by the CVE catalogue.')
   }
   const files = seccompDir === undefined ? undefined : await readSeccompDir(seccompDir)
-  return new Cluster({...measure, catalogue, files})
+  return new Cluster({...measure, files})
+}
+
+/** The options with their --catalog files read, which for a pipe can be done only once. */
+export async function withCatalogue(options: ClusterOptions['measure'], warn: Warn) {
+  const {catalogue = BUILT_IN_CATALOGUE, catalogFiles = [], ...others} = options ?? {}
+  return {...others, catalogue: await readCatalogues(catalogue, catalogFiles, warn)}
 }
 
 export async function openConnection(source: LiveSource, feedback: Feedback): Promise<Connection> {

@@ -48,6 +48,7 @@ describe('blast-radius and weights on the command line', () => {
 
   for (const [args, message] of [
     [['blast-radius', 'Dirty Pype'], /Did you mean "Dirty Pipe"/],
+    [['check', 'pod.yaml', '--forbid-cve', 'CVE-2022-0848'], /Did you mean "CVE-2022-0847"/],
     [['nodes', '--demo', '--weights', 'cve', '--weights-file', 'w.yaml'], /different weights/],
   ]) {
     it(`exits 2 for ${args.join(' ')}`, async () => {

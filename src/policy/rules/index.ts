@@ -1,5 +1,6 @@
 import type {Criteria, Judge, Rule} from '../rule.js'
 import {auditProfile, privileged, seccompAnnotation, unconfined, unresolvedProfile} from './confinement.js'
+import {forbidCve} from './forbid-cve.js'
 import {forbidSyscall} from './forbid-syscall.js'
 import {maxAddedExs, maxExs, maxPodExs} from './limits.js'
 import {admissionRefused, unschedulable} from './placement.js'
@@ -17,6 +18,7 @@ export const RULES: readonly Rule[] = [
   maxPodExs,
   requireProfile,
   forbidSyscall,
+  forbidCve,
   maxSnapshotAge,
   privileged,
   unconfined,

@@ -94,6 +94,26 @@ describe('blast-radius', () => {
     assert.match(warnings.find(({code}) => code === 'SyscallNotImplemented').message, /open on arm64.*openat/)
   })
 
+  it('tells apart pods with the same calls but other capabilities or arguments', async () => {
+    const socketIf = (value) => ({
+      syscalls: [{action: 'SCMP_ACT_ALLOW', names: ['socket'], args: [{index: 0, op: 'SCMP_CMP_EQ', value}]}],
+    })
+    const container = {securityContext: {capabilities: {add: ['NET_ADMIN']}}}
+    const alike = fileOf(
+      aNode('n'),
+      aProfile('netlink', [], socketIf(16)),
+      aProfile('inet', [], socketIf(2)),
+      aPod('both', {node: 'n', profile: 'netlink', container}),
+      aPod('family-only', {node: 'n', profile: 'netlink'}),
+      aPod('capability-only', {node: 'n', profile: 'inet', container}),
+    )
+    const {targets} = await blastRadius(
+      {cluster: {source: filesSource(alike)}, targets: ['CVE-2024-1086']},
+      aFeedback(),
+    )
+    assert.deepEqual(figures(targets[0]), ['n', 1, 2])
+  })
+
   it('lists the whole catalogue, worst first', async () => {
     const counts = (await ask([])).targets.map(({nodes}) => nodes.length)
     assert.equal(counts.length, BUILT_IN_CATALOGUE.length)
