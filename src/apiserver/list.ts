@@ -109,7 +109,7 @@ function itemsOf(body: unknown): Raw[] | undefined {
   return Array.isArray(body.items) && body.items.every(isMap) ? body.items : undefined
 }
 
-function nameOf({plural, group}: ApiResource): string {
+export function nameOf({plural, group}: ApiResource): string {
   return group ? `${plural}.${group}` : plural
 }
 
