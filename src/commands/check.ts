@@ -1,7 +1,16 @@
 import {Flags} from '@oclif/core'
 import {BaseCommand, type Formats} from '../cli/base-command.js'
 import {clusterFlags, inputOptions} from '../cli/cluster-flags.js'
-import {dryRunFlag, durationFlag, manifestArgs, manifestFlags, outputFlag, repeatable, topFlag} from '../cli/flags.js'
+import {
+  dryRunFlag,
+  durationFlag,
+  manifestArgs,
+  manifestFlags,
+  outputFlag,
+  repeatable,
+  topFlag,
+  usageError,
+} from '../cli/flags.js'
 import {renderCheck} from '../render/check.js'
 import {checkFormats} from '../render/ci/index.js'
 import type {CheckReport} from '../reports/check.js'
@@ -13,6 +22,7 @@ const formats: Formats<CheckReport> = {
   others: checkFormats,
 }
 
+const PATH_FLAGS = ['policy', 'baseline', 'write-baseline'] as const
 const PROFILE_KINDS = ['any', 'localhost'] as const
 const rule = {helpGroup: 'RULE'}
 const limit = {...rule, helpValue: 'N', min: 0}
@@ -90,6 +100,8 @@ export default class Check extends BaseCommand {
   async run(): Promise<void> {
     const parsed = await this.parse(Check, withProfileKind(this.argv))
     const {flags} = parsed
+    const empty = PATH_FLAGS.find((name) => [flags[name]].flat().includes(''))
+    if (empty) throw usageError(`--${empty} is empty.`, 'Name a path, or leave the flag out.')
     const options: CheckOptions = {
       ...inputOptions(parsed, this.config.root),
       maxAddedExs: flags['max-added-exs'],

@@ -10,7 +10,7 @@ const FAILING: Record<FailOn, Severity[]> = {error: ['error'], warning: ['error'
 export interface Sieve {
   failOn: FailOn
   /** Gives the reason why the violation is exempt, if it is. */
-  exempt(violation: RuleViolation): string | undefined
+  exempt: (violation: RuleViolation) => string | undefined
   baseline?: Baseline
 }
 

@@ -48,5 +48,5 @@ export interface Subject {
   /** Only for a workload that already runs. */
   syscalls?: {added: string[]; removed: string[]}
   /** Without a path, where the object begins; else the deepest part that exists of a path within the pod. */
-  locate(inPod?: FieldPath): Location
+  locate: (inPod?: FieldPath) => Location
 }

@@ -4,7 +4,7 @@ import type {Figures, Peak} from '../subject.js'
 interface Limit extends Pick<Rule, 'id' | 'description'> {
   criterion: 'maxAddedExs' | 'maxExs' | 'maxPodExs'
   figure: keyof Figures
-  state(peak: Peak): string
+  state: (peak: Peak) => string
 }
 
 function limitRule({id, description, criterion, figure, state}: Limit): Rule {
