@@ -55,6 +55,14 @@ export class PolicySet {
     return {applies: judges.length > 0, evaluate}
   }
 
+  /** For a subject that cannot be judged: an error under each binding that matches it. `why` is a clause. */
+  unjudged(subject: PolicySubject, cluster: Cluster, why: string): PolicyResult[] {
+    const about = {subject, namespace: namespaceFacts(subject.namespace, cluster, []), space: cluster.measure.space}
+    return this.bound
+      .filter((bound) => judgesFor(bound, about).length > 0)
+      .map((bound) => bound.error(bound.inPolicy(['spec']), `cannot be judged: ${why}`))
+  }
+
   /** `id` is a built-in rule's id or a policy's name. An expired exemption is never given. */
   exemptionFor(id: string, workload: WorkloadRef, now: Date): Exemption | undefined {
     return this.exemptions.find((exemption) => covers(exemption, id, workload) && !hasExpired(exemption, now))

@@ -1,0 +1,50 @@
+import {messageOf} from '../../errors/errors.js'
+import type {PolicyResult} from '../../policy/policies/index.js'
+import {NOT_READY, type Advisor} from './advisor.js'
+import {describeResult, isDenial, PodPolicies} from './pod-policies.js'
+import type {Offer} from './prioritize.js'
+
+/** Why each refused node is refused, by its name. */
+export type Refusals = Map<string, string>
+
+export function filterNodes(offer: Offer, advisor: Advisor): Refusals {
+  const {pod, problem, nodeNames} = offer
+  advisor.assumptions.forget(pod)
+  const refusals = refusalsOf(offer, advisor)
+  const passed = nodeNames.filter((name) => !refusals.has(name))
+  // The scheduler asks for no scores when one node is left.
+  if (passed.length === 1 && offer.isStored && !problem) advisor.assumptions.assume(offer, passed[0]!)
+  return refusals
+}
+
+function refusalsOf({pod, problem, nodeNames}: Offer, advisor: Advisor): Refusals {
+  const {cluster, assumptions} = advisor
+  const policies = new PodPolicies(advisor, pod)
+  const refusals: Refusals = new Map()
+  const refuse = (resultsOn: (name: string) => PolicyResult[]) => {
+    for (const name of nodeNames) {
+      const denials = refusals.has(name) ? [] : resultsOn(name).filter(isDenial)
+      if (denials.length > 0) refusals.set(name, denials.map(describeResult).join(' '))
+    }
+  }
+  const refuseUnjudged = (why: string) => {
+    const results = policies.unjudged(why)
+    refuse(() => results)
+  }
+
+  if (!policies.apply) return refusals
+  if (problem) refuseUnjudged(`the pod is unreadable: ${problem}`)
+  else if (!advisor.ready) refuseUnjudged(NOT_READY)
+  else {
+    try {
+      refuse((name) => policies.on(name))
+      // An assumption may be wrong, so it can refuse a node but never clear one.
+      if (assumptions.inBurst) assumptions.within(cluster, () => refuse((name) => policies.on(name)))
+    } catch (error) {
+      // An error status would let the pod through a scheduler that may ignore us.
+      advisor.warn({code: 'FilterFailed', message: `Policies could not be judged: ${messageOf(error)}`})
+      refuseUnjudged(messageOf(error))
+    }
+  }
+  return refusals
+}

@@ -1,0 +1,48 @@
+import {FieldError} from '../../errors/field-error.js'
+import type {Pod} from '../../kube/pod.js'
+import {isMap, textAt, valueAt, type Raw} from '../../kube/raw.js'
+import {PodProjector} from '../../kube/stored-pod.js'
+
+/** A pod that the API server or the scheduler asks about. Admission has been at it already. */
+export interface IncomingPod {
+  /** If it is unreadable, only what decides which policies apply. */
+  pod: Pod
+  /** Its name is only the prefix from which the API server will make one. */
+  isNameless: boolean
+  /** Why it cannot be read. */
+  problem?: string
+}
+
+/** `namespace` is for a pod that names none. */
+export function readIncomingPod(raw: Raw, namespace = 'default'): IncomingPod {
+  const name = textAt(raw, ['metadata', 'name'])
+  const identity = {
+    name: name ?? textAt(raw, ['metadata', 'generateName']) ?? 'unnamed',
+    namespace: textAt(raw, ['metadata', 'namespace']) ?? namespace,
+  }
+  const isNameless = name === undefined
+  // The API server discards the status of a new pod, so its author must not be believed.
+  const status = {nominatedNodeName: textAt(raw, ['status', 'nominatedNodeName'])}
+  const metadata = {...(isMap(raw.metadata) && raw.metadata), ...identity}
+  try {
+    return {pod: new PodProjector().project({metadata, spec: raw.spec, status}), isNameless}
+  } catch (error) {
+    if (!(error instanceof FieldError)) throw error
+    return {pod: {...outlineOf(raw), ...identity}, isNameless, problem: error.message}
+  }
+}
+
+function outlineOf(raw: Raw): Omit<Pod, 'name' | 'namespace'> {
+  const labels = Object.entries(valueAt(raw, ['metadata', 'labels']) ?? {}).map(([key, value]) => [key, String(value)])
+  const [kind, name] = ['kind', 'name'].map((field) => textAt(raw, ['metadata', 'ownerReferences', 0, field]))
+  return {
+    kind: 'Pod',
+    labels: Object.fromEntries(labels) as Pod['labels'],
+    owner: kind && name ? {kind, name} : undefined,
+    spec: {
+      containers: [],
+      hostNetwork: valueAt(raw, ['spec', 'hostNetwork']) === true,
+      runtimeClassName: textAt(raw, ['spec', 'runtimeClassName']),
+    },
+  }
+}

@@ -1,0 +1,90 @@
+import type {NodeInfo} from '../../cluster/node-info.js'
+import {podOs} from '../../filters/node-os.js'
+import {workloadOf} from '../../kube/owners.js'
+import type {Pod} from '../../kube/pod.js'
+import {remember} from '../../kube/remember.js'
+import {scoreNodes} from '../../placement/rank.js'
+import type {NodePlacement, PolicyResult, PolicySubject, PreparedPolicies} from '../../policy/policies/index.js'
+import type {Advisor} from './advisor.js'
+
+export const isDenial = ({action}: PolicyResult): boolean => action === 'Deny'
+
+/** An error's message names its policy already. */
+export function describeResult({code, policy, message}: PolicyResult): string {
+  return code === 'Violation' ? `Policy "${policy}": ${message}` : message
+}
+
+/** The policies for one pod during one request, less those that it is exempt from. */
+export class PodPolicies {
+  readonly #subject: PolicySubject
+  readonly #now = new Date()
+  readonly #exempt = new Map<string, boolean>()
+  readonly #failed = new Set<string>()
+  #prepared?: PreparedPolicies
+
+  constructor(
+    private readonly advisor: Advisor,
+    pod: Pod,
+  ) {
+    this.#subject = {...workloadOf(pod), pod}
+  }
+
+  get apply(): boolean {
+    return this.#prepare()?.applies ?? false
+  }
+
+  allow(nodeName: string): boolean {
+    return !this.apply || !this.on(nodeName).some(isDenial)
+  }
+
+  on(nodeName: string): PolicyResult[] {
+    const node = this.advisor.cluster.node(nodeName)
+    if (!node) return this.unjudged('sysched does not know the node')
+    // It would have no syscalls there, and pass for that reason alone.
+    if (!node.scored && podOs(this.#subject.pod.spec) === 'linux') return this.unjudged('the node does not run Linux')
+    return this.#evaluate([this.#placementOn(node)])
+  }
+
+  /** For a pod that fits nowhere: what holds wherever it may go later, and notes on what had to be left open. */
+  anywhere(): PolicyResult[] {
+    const scored = this.advisor.cluster.nodes().filter((node) => node.scored)
+    const oneOfEach = new Map(scored.map((node) => [node.platform, node.name]))
+    const byPlatform = [...oneOfEach.values()].map((name) => this.on(name))
+    const holdsOnAll = ({binding, key}: PolicyResult) =>
+      byPlatform.every((results) => results.some((one) => one.binding === binding && one.key === key))
+    return this.#evaluate([]).filter((result) => result.code === 'Uncertain' || holdsOnAll(result))
+  }
+
+  /** An error from each policy that applies, to be dealt with by its failurePolicy. `why` is a clause. */
+  unjudged(why: string): PolicyResult[] {
+    const {policies, cluster} = this.advisor
+    return this.#heeded(policies?.unjudged(this.#subject, cluster, why) ?? [])
+  }
+
+  #prepare(): PreparedPolicies | undefined {
+    return (this.#prepared ??= this.advisor.policies?.prepare(this.#subject, this.advisor.cluster))
+  }
+
+  #evaluate(nodes: NodePlacement[]): PolicyResult[] {
+    return this.#heeded(this.#prepare()?.evaluate({addedExs: nodes[0]?.addedExs ?? 0, nodes}) ?? [])
+  }
+
+  #placementOn(node: NodeInfo): NodePlacement {
+    const {pod} = this.#subject
+    if (node.counts(pod)) return scoreNodes(this.advisor.cluster, pod.spec, [node])[0]!
+    return {node, syscalls: node.syscallsOf(pod.spec), exs: node.exposure.exs, podExs: 0, addedExs: 0}
+  }
+
+  #heeded(results: PolicyResult[]): PolicyResult[] {
+    const heeded = results.filter(({policy}) => !remember(this.#exempt, policy, this.#isExempt))
+    for (const {policy, isError} of heeded) {
+      if (!isError || this.#failed.has(policy)) continue
+      this.#failed.add(policy)
+      this.advisor.onPolicyError(policy)
+    }
+    return heeded
+  }
+
+  readonly #isExempt = (policy: string) =>
+    this.advisor.policies?.exemptionFor(policy, this.#subject, this.#now) !== undefined
+}
