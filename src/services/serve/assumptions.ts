@@ -50,13 +50,14 @@ export class Assumptions {
     this.#all = this.#all.filter((one) => one.key !== key)
   }
 
-  /** The watch has reported the pod's binding, or the scheduler asks about it: one stand-in has done its job. */
-  settle({namespace, name, nodeName}: Pod): void {
-    const keys = [podKey({namespace, name}), prefixKey(namespace, name.slice(0, -SUFFIX_LENGTH))]
-    const own = this.#all.find(({key}) => key === keys[0])
-    const siblings = this.#all.filter(({key}) => key === keys[1])
-    const settled = own ?? siblings.find(({standIn}) => standIn.nodeName === nodeName) ?? siblings[0]
-    if (settled) this.#all.splice(this.#all.indexOf(settled), 1)
+  /** For a pod whose binding the watch has just reported. If it had no name, any stand-in with its prefix will do. */
+  settle(pod: Pod): void {
+    if (this.#all.length === 0) return
+    this.forget(pod)
+    const prefix = prefixKey(pod.namespace, pod.name.slice(0, -SUFFIX_LENGTH))
+    const siblings = this.#all.filter(({key}) => key === prefix)
+    const settled = siblings.find(({standIn}) => standIn.nodeName === pod.nodeName) ?? siblings[0]
+    this.#all = this.#all.filter((one) => one !== settled)
   }
 
   /** Asks a question of the cluster as it would be with the assumed pods. */

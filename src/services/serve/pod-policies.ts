@@ -69,10 +69,13 @@ export class PodPolicies {
     return this.#heeded(this.#prepare()?.evaluate({addedExs: nodes[0]?.addedExs ?? 0, nodes}) ?? [])
   }
 
+  /** As in `check`, a node agent counts as a tenant: anyone can claim to be one. */
   #placementOn(node: NodeInfo): NodePlacement {
     const {pod} = this.#subject
-    if (node.counts(pod)) return scoreNodes(this.advisor.cluster, pod.spec, [node])[0]!
-    return {node, syscalls: node.syscallsOf(pod.spec), exs: node.exposure.exs, podExs: 0, addedExs: 0}
+    const {cluster} = this.advisor
+    const candidate = scoreNodes(cluster, pod.spec, [node])[0]!
+    const isExcluded = cluster.measure.options.excludeNamespaces.includes(pod.namespace)
+    return isExcluded ? {...candidate, exs: 0, podExs: 0, addedExs: 0} : candidate
   }
 
   #heeded(results: PolicyResult[]): PolicyResult[] {
