@@ -14,7 +14,7 @@ export interface SourceObject {
   locate(path?: readonly PropertyKey[]): Location
 }
 
-const MANIFEST_NAME = /\.(?:ya?ml|json)$/i
+export const MANIFEST_NAME = /\.(?:ya?ml|json)$/i
 const LIST_FIELDS = ['apiVersion', 'kind', 'metadata']
 
 /** The Kubernetes objects in files, folders, pipes and `-`, in input order, with lists flattened. */

@@ -1,0 +1,88 @@
+import {collectDefaultMetrics, Counter, Gauge, Histogram, Registry} from 'prom-client'
+import type {NodeInfo} from '../cluster/node-info.js'
+import type {Model} from '../services/serve/model.js'
+import type {Reloader} from '../services/serve/reloader.js'
+
+type Reloads = Pick<Reloader<unknown>, 'reloads' | 'isBehind'> & {source: {subject: string}}
+type Sample = [labels: Record<string, string>, value: number]
+
+const LATENCY_BUCKETS = [0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10]
+
+export class Metrics {
+  readonly registry = new Registry()
+  readonly latency = new Histogram({
+    name: 'sysched_request_duration_seconds',
+    help: 'The time from the headers of a request to its answer.',
+    labelNames: ['route', 'code'],
+    buckets: LATENCY_BUCKETS,
+    registers: [this.registry],
+  })
+  readonly policyErrors = new Counter({
+    name: 'sysched_policy_errors_total',
+    help: 'Errors in evaluating a policy.',
+    labelNames: ['policy'],
+    registers: [this.registry],
+  })
+
+  constructor(model: Model, reloaders: readonly Reloads[]) {
+    collectDefaultMetrics({register: this.registry})
+    this.#describeNodes(model)
+    this.#describeModel(model)
+    this.#describeReloads(reloaders)
+  }
+
+  #describeNodes(model: Model): void {
+    const byNode = (valueOf: (node: NodeInfo) => number) => (): Sample[] => {
+      // Until the first sync, nodes without their pods would look safe.
+      if (model.ageMs() === undefined && model.whyUnready().length > 0) return []
+      return model.cluster
+        .nodes()
+        .flatMap((node): Sample[] => (node.scored ? [[{node: node.name}, valueOf(node)]] : []))
+    }
+    const figures: [string, string, (node: NodeInfo) => number][] = [
+      ['node_exs', "A node's ExS.", ({exposure}) => exposure.exs],
+      ['node_syscalls', "The syscalls that a node's pods open.", ({exposure}) => exposure.union.size],
+      ['node_pods', "The pods that enter a node's ExS.", ({exposure}) => exposure.pods],
+    ]
+    for (const [name, help, valueOf] of figures) this.#sampled(Gauge, name, help, ['node'], byNode(valueOf))
+  }
+
+  #describeModel(model: Model): void {
+    this.#sampled(Gauge, 'ready', '1 while the model is synced and not stale.', [], () => [
+      [{}, Number(model.whyUnready().length === 0)],
+    ])
+    this.#sampled(Gauge, 'cache_age_seconds', 'How long ago all of the model was known to be current.', [], () => [
+      [{}, (model.ageMs() ?? process.uptime() * 1000) / 1000],
+    ])
+    this.#sampled(Gauge, 'unreadable_objects', 'Objects that could not be read.', [], () => [[{}, model.unreadable]])
+    this.#sampled(Gauge, 'unread_kind', '1 for a kind whose objects are unknown.', ['kind'], () =>
+      [...model.cluster.gaps.keys()].map((kind) => [{kind}, 1]),
+    )
+  }
+
+  #describeReloads(reloaders: readonly Reloads[]): void {
+    this.#sampled(Counter, 'reloads_total', 'Reloads of changed files.', ['subject', 'result'], () =>
+      reloaders.flatMap(({source: {subject}, reloads}) =>
+        Object.entries(reloads).map(([result, count]): Sample => [{subject, result}, count]),
+      ),
+    )
+    this.#sampled(Gauge, 'reload_failing', '1 while the files hold an edit that was refused.', ['subject'], () =>
+      reloaders.map(({source: {subject}, isBehind}) => [{subject}, Number(isBehind)]),
+    )
+  }
+
+  /** Its series are made anew at each scrape, so that none outlives what it describes. */
+  #sampled(
+    Type: typeof Gauge | typeof Counter,
+    name: string,
+    help: string,
+    labelNames: string[],
+    take: () => Sample[],
+  ) {
+    const collect = () => {
+      metric.reset()
+      for (const [labels, value] of take()) metric.inc(labels, value)
+    }
+    const metric = new Type({name: `sysched_${name}`, help, labelNames, collect, registers: [this.registry]})
+  }
+}

@@ -1,0 +1,82 @@
+import {once} from 'node:events'
+import {setTimeout as sleep} from 'node:timers/promises'
+import {Log} from '../services/serve/log.js'
+import type {PodListener} from '../services/serve/model.js'
+import {openModel, type ModelOptions} from '../services/serve/open-model.js'
+import {openPolicies} from '../services/serve/policy-reloader.js'
+import {StatusLog} from '../services/serve/status-log.js'
+import {openCertificate, type TlsFiles} from './certificate.js'
+import {handlerFor} from './handler.js'
+import {Listener, type Address} from './listener.js'
+import {Metrics} from './metrics.js'
+import type {Route, Served} from './route.js'
+
+export interface ServeOptions extends ModelOptions, Address {
+  /** By path. */
+  routes: Record<string, Route>
+  podListener?: PodListener
+  policies?: string[]
+  tls?: TlsFiles
+  maxBodyBytes: number
+  shutdownDelayMs: number
+}
+
+const READINESS_CHECK_MS = 100
+const SUMMARY_MS = 60_000
+
+/** Serves until `stop` is aborted, then drains. */
+export async function serve(options: ServeOptions, writeLine: (line: string) => void, stop: AbortSignal) {
+  const log = new Log(writeLine)
+  const policies = options.policies && (await openPolicies(options.policies, log))
+  const certificate = options.tls && (await openCertificate(options.tls, log))
+  const model = await openModel(options, log)
+  const reloaders = [policies, certificate].filter((one) => one !== undefined)
+  const metrics = new Metrics(model, reloaders)
+
+  const served = (): Served => ({
+    cluster: model.cluster,
+    policies: policies?.value,
+    ready: model.whyUnready().length === 0,
+    warn: log.warn,
+    onPolicyError: (policy) => metrics.policyErrors.inc({policy}),
+  })
+  const whyUnready = () => (stop.aborted ? ['Shutting down.'] : model.whyUnready())
+  const handler = handlerFor({...options, served, whyUnready, metrics, warn: log.warn})
+  const listener = new Listener(handler, log.warn, certificate?.value)
+  log.notice(`Listening on ${await listener.listen(options)}`)
+
+  const background = new AbortController()
+  const {signal} = background
+  keepLogging(new StatusLog(model, () => policies?.value, log), log, signal)
+  try {
+    await Promise.all([
+      model.follow(signal, options.podListener),
+      policies?.follow(signal),
+      certificate?.follow(signal, listener.useKeyPair),
+      drainOn(stop, listener, options.shutdownDelayMs, log).then(() => background.abort()),
+    ])
+  } finally {
+    background.abort()
+    await listener.close()
+    log.flush()
+  }
+}
+
+function keepLogging(status: StatusLog, log: Log, signal: AbortSignal): void {
+  const summarize = () => {
+    log.flush()
+    status.tellAssumptions()
+  }
+  status.tellReadiness()
+  const timers = [setInterval(() => status.tellReadiness(), READINESS_CHECK_MS), setInterval(summarize, SUMMARY_MS)]
+  signal.addEventListener('abort', () => timers.forEach(clearInterval))
+}
+
+/** Requests keep coming until the Service has dropped this pod, which `delayMs` allows for. */
+async function drainOn(stop: AbortSignal, listener: Listener, delayMs: number, log: Log): Promise<void> {
+  if (!stop.aborted) await once(stop, 'abort')
+  log.notice('Shutting down.')
+  listener.shedClients()
+  await sleep(delayMs)
+  await listener.close()
+}

@@ -1,0 +1,21 @@
+import type {Cluster} from '../../cluster/cluster.js'
+import type {Pod} from '../../kube/pod.js'
+
+/** Is told of each pod that a list or the watch delivers or takes away, once the cluster shows it. */
+export interface PodListener {
+  podSeen(pod: Pod): void
+  podGone(pod: Pod): void
+}
+
+/** The cluster that a server answers from. */
+export interface Model {
+  readonly cluster: Cluster
+  /** How many of its objects could not be read. */
+  readonly unreadable: number
+  /** Why it is not to be relied on. Empty when it is. */
+  whyUnready(): string[]
+  /** How long ago all of it was known to be current. Undefined if it never was. */
+  ageMs(): number | undefined
+  /** Keeps it current until `signal` is aborted. */
+  follow(signal: AbortSignal, listener?: PodListener): Promise<void>
+}
