@@ -66,7 +66,6 @@ export default class Serve extends BaseCommand {
         throw usageError(`--${name} is empty.`, 'Give it a value, or leave it out.')
     }
     const options: ServeOptions = {
-      routes: {},
       cluster: clusterOptions(flags, this.config.root),
       policies: flags.policy,
       host: flags.host,

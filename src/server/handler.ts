@@ -2,10 +2,11 @@ import type {IncomingMessage, OutgoingHttpHeaders} from 'node:http'
 import {InputError} from '../errors/errors.js'
 import {FieldError} from '../errors/field-error.js'
 import type {Warn} from '../errors/warnings.js'
+import type {Advisor} from '../services/serve/advisor.js'
 import {asWarning} from '../services/serve/log.js'
 import {readJson, RefusedRequest} from './body.js'
 import type {Metrics} from './metrics.js'
-import type {Route, Served} from './route.js'
+import type {Route} from './route.js'
 
 export interface Answer {
   status: number
@@ -18,7 +19,8 @@ export type Handler = (request: IncomingMessage) => Promise<Answer>
 export interface HandlerParts {
   /** By path. */
   routes: Record<string, Route>
-  served: () => Served
+  /** Read afresh for each request. */
+  advisor: () => Advisor
   whyUnready: () => string[]
   metrics: Metrics
   maxBodyBytes: number
@@ -50,13 +52,13 @@ export function handlerFor(parts: HandlerParts): Handler {
   }
 }
 
-function endpointsOf({routes, served, whyUnready, metrics: {registry}, maxBodyBytes}: HandlerParts) {
+function endpointsOf({routes, advisor, whyUnready, metrics: {registry}, maxBodyBytes}: HandlerParts) {
   const get = (answer: Endpoint['answer']): Endpoint => ({methods: ['GET', 'HEAD'], answer})
   const post = (route: Route): Endpoint => ({
     methods: ['POST'],
     async answer(request) {
       const body = await readJson(request, maxBodyBytes)
-      return typed('application/json', JSON.stringify(route(body, served())))
+      return typed('application/json', JSON.stringify(route(body, advisor())))
     },
   })
   return new Map<string, Endpoint>([

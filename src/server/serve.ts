@@ -1,7 +1,8 @@
 import {once} from 'node:events'
 import {setTimeout as sleep} from 'node:timers/promises'
+import type {Advisor} from '../services/serve/advisor.js'
+import {Assumptions} from '../services/serve/assumptions.js'
 import {Log} from '../services/serve/log.js'
-import type {PodListener} from '../services/serve/model.js'
 import {openModel, type ModelOptions} from '../services/serve/open-model.js'
 import {openPolicies} from '../services/serve/policy-reloader.js'
 import {StatusLog} from '../services/serve/status-log.js'
@@ -9,12 +10,9 @@ import {openCertificate, type TlsFiles} from './certificate.js'
 import {handlerFor} from './handler.js'
 import {Listener, type Address} from './listener.js'
 import {Metrics} from './metrics.js'
-import type {Route, Served} from './route.js'
+import {ROUTES} from './route.js'
 
 export interface ServeOptions extends ModelOptions, Address {
-  /** By path. */
-  routes: Record<string, Route>
-  podListener?: PodListener
   policies?: string[]
   tls?: TlsFiles
   maxBodyBytes: number
@@ -33,7 +31,9 @@ export async function serve(options: ServeOptions, writeLine: (line: string) => 
   const reloaders = [policies, certificate].filter((one) => one !== undefined)
   const metrics = new Metrics(model, reloaders)
 
-  const served = (): Served => ({
+  const assumptions = new Assumptions()
+  const advisor = (): Advisor => ({
+    assumptions,
     cluster: model.cluster,
     policies: policies?.value,
     ready: model.whyUnready().length === 0,
@@ -41,7 +41,14 @@ export async function serve(options: ServeOptions, writeLine: (line: string) => 
     onPolicyError: (policy) => metrics.policyErrors.inc({policy}),
   })
   const whyUnready = () => (stop.aborted ? ['Shutting down.'] : model.whyUnready())
-  const handler = handlerFor({...options, served, whyUnready, metrics, warn: log.warn})
+  const handler = handlerFor({
+    routes: ROUTES,
+    maxBodyBytes: options.maxBodyBytes,
+    advisor,
+    whyUnready,
+    metrics,
+    warn: log.warn,
+  })
   const listener = new Listener(handler, log.warn, certificate?.value)
   log.notice(`Listening on ${await listener.listen(options)}`)
 
@@ -50,7 +57,7 @@ export async function serve(options: ServeOptions, writeLine: (line: string) => 
   keepLogging(new StatusLog(model, () => policies?.value, log), log, signal)
   try {
     await Promise.all([
-      model.follow(signal, options.podListener),
+      model.follow(signal, assumptions),
       policies?.follow(signal),
       certificate?.follow(signal, listener.useKeyPair),
       drainOn(stop, listener, options.shutdownDelayMs, log).then(() => background.abort()),

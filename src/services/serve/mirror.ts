@@ -59,21 +59,26 @@ export class Mirror {
     if (unreadable) this.unreadable.add(podKey(ref))
     else this.unreadable.delete(podKey(ref))
     if (!object) return this.cluster.remove(ref)
+    const held = this.#held(ref)
     // Most updates, such as a node's heartbeat, change nothing that we keep, and would only cost the node's totals.
-    if (!isDeepStrictEqual(object, this.#held(ref))) this.cluster.upsert(object)
-    if (object.kind === 'Pod') this.listener?.podSeen(object)
+    if (isDeepStrictEqual(object, held)) return
+    this.cluster.upsert(object)
+    if (isBound(object) && !isBound(held)) this.listener?.settle(object)
   }
 
   readonly remove = ({ref}: Entry): void => {
     this.unreadable.delete(podKey(ref))
-    const held = this.#held(ref)
     this.cluster.remove(ref)
-    if (held?.kind === 'Pod') this.listener?.podGone(held)
+    if (ref.kind === 'Pod') this.listener?.forget(ref)
   }
 
   #held({kind, name, namespace}: ObjectRef): KubeObject | undefined {
     return kind === 'Pod' ? this.cluster.pod(namespace ?? '', name) : this.cluster.get(kind, name, namespace)
   }
+}
+
+function isBound(object?: KubeObject): object is Pod {
+  return object?.kind === 'Pod' && object.nodeName !== undefined && !object.finished
 }
 
 /** Leaving the pod out would make its node look safer. */

@@ -1,10 +1,13 @@
 import type {Cluster} from '../../cluster/cluster.js'
+import type {ObjectRef} from '../../kube/kinds.js'
 import type {Pod} from '../../kube/pod.js'
 
-/** Is told of each pod that a list or the watch delivers or takes away, once the cluster shows it. */
+/** Is told of what a list or the watch reports, once the cluster shows it. */
 export interface PodListener {
-  podSeen(pod: Pod): void
-  podGone(pod: Pod): void
+  /** The pod is on a node for the first time. */
+  settle(pod: Pod): void
+  /** The pod has gone. */
+  forget(pod: ObjectRef): void
 }
 
 /** The cluster that a server answers from. */
