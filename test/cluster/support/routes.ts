@@ -1,9 +1,13 @@
 // Connects a control plane to `sysched serve` by the example configuration files, with only addresses swapped.
+import {execFileSync, spawn} from 'node:child_process'
+import {once} from 'node:events'
 import {readFileSync} from 'node:fs'
+import {join} from 'node:path'
 import {load} from 'js-yaml'
 
 import {aPod} from '../../support/objects.js'
-import {ROOT} from '../../support/sysched.js'
+import {scratchFolder} from '../../support/scratch.js'
+import {BIN, ROOT} from '../../support/sysched.js'
 import {waitFor} from './processes.js'
 
 const PODS = '/api/v1/namespaces/default/pods'
@@ -47,3 +51,28 @@ export function untilBound(plane, count, selector) {
 
 export const removePods = (plane, selector = '') =>
   plane.request('DELETE', `${PODS}?labelSelector=${selector}`, {gracePeriodSeconds: 0})
+
+/** The built command, on loopback. Resolves once it is ready. */
+export async function startServe(plane, args = []) {
+  const command = [BIN, 'serve', '--kubeconfig', plane.kubeconfig, '--port', '0', ...args]
+  const child = spawn(process.execPath, command, {stdio: ['ignore', 'ignore', 'pipe']})
+  const exited = once(child, 'exit')
+  process.once('exit', () => child.kill('SIGKILL'))
+  let log = ''
+  child.stderr.on('data', (chunk) => (log += chunk))
+  const url = await waitFor('sysched serve to be ready', () => {
+    if (child.exitCode !== null) throw new Error(`sysched serve exited:\n${log}`)
+    return /\bReady\b/.test(log) && /Listening on (\S+)/.exec(log)[1]
+  })
+  return {url, stop: () => (child.kill('SIGKILL'), exited)}
+}
+
+/** Self-signed, for loopback. */
+export function aCertificate() {
+  const folder = scratchFolder()
+  const [cert, key] = [join(folder, 'tls.crt'), join(folder, 'tls.key')]
+  const subject = ['-subj', '/CN=sysched', '-addext', 'subjectAltName=IP:127.0.0.1']
+  const args = ['req', '-x509', '-newkey', 'rsa:2048', '-nodes', '-days', '1', '-out', cert, '-keyout', key]
+  execFileSync('openssl', [...args, ...subject], {stdio: 'ignore'})
+  return {cert, flags: ['--tls-cert', cert, '--tls-key', key]}
+}

@@ -1,0 +1,54 @@
+// The benchmark's server, in a process of its own: the real listener, handler and routes over a model in memory.
+import {handlerFor} from '../../../src/server/handler.js'
+import {Listener} from '../../../src/server/listener.js'
+import {Metrics} from '../../../src/server/metrics.js'
+import {ROUTES} from '../../../src/server/route.js'
+import {Assumptions} from '../../../src/services/serve/assumptions.js'
+import {compact} from '../../support/objects.js'
+import {aBoundPod, aLargeModel, aUniquePod, nodeName, PODS} from './model.js'
+
+const CHURN = 50_000
+const ASKED_EVERY = 500
+
+const {cluster, projector} = aLargeModel()
+const assumptions = new Assumptions()
+const warn = ({message}) => console.error(message)
+const served = () => ({cluster, assumptions, ready: true, warn() {}, onPolicyError() {}})
+const constant = ({NodeNames}) => NodeNames.map((Host) => ({Host, Score: 5}))
+const model = {cluster, unreadable: 0, whyUnready: () => [], ageMs: () => 0}
+const handler = handlerFor({
+  routes: {...ROUTES, '/constant': constant},
+  served,
+  whyUnready: model.whyUnready,
+  metrics: new Metrics(model, []),
+  maxBodyBytes: Infinity,
+  warn,
+})
+
+function askAbout(serial) {
+  const pod = aUniquePod(serial)
+  const request = {uid: `${serial}`, kind: {kind: 'Pod'}, operation: 'CREATE', object: pod}
+  ROUTES['/mutate']({apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', request}, served())
+  ROUTES['/prioritize']({Pod: pod, NodeNames: [nodeName(0), nodeName(1)]}, served())
+}
+
+let oldest = 0
+
+/** Replaces the oldest pods with new ones, and gives the heap that is left. */
+function churn() {
+  for (const end = oldest + CHURN; oldest < end; oldest++) {
+    const gone = cluster.pod('default', `pod-${oldest}`)
+    cluster.remove(gone)
+    assumptions.forget(gone)
+    if (oldest % ASKED_EVERY === 0) askAbout(oldest + PODS)
+    const pod = compact(aBoundPod(oldest + PODS), projector)
+    cluster.upsert(pod)
+    assumptions.settle(pod)
+  }
+  globalThis.gc()
+  return process.memoryUsage().heapUsed
+}
+
+process.on('message', () => process.send(churn()))
+process.on('disconnect', () => process.exit())
+process.send(await new Listener(handler, warn).listen({host: '127.0.0.1', port: 0}))
