@@ -1,3 +1,4 @@
+import QuickLRU from 'quick-lru'
 import {remember} from '../kube/remember.js'
 import {implementedOn} from '../syscalls/linux.js'
 import type {SyscallSet, SyscallSpace} from '../syscalls/space.js'
@@ -13,11 +14,14 @@ export interface ProfileSets extends KernelFilter {
   listed?: SyscallSet
 }
 
+/** Pods can ask for capabilities in endless combinations, and a server must not keep them all. */
+const BY_CAPABILITIES = {maxSize: 2000}
+
 /** Turns each kind of filter into the set of implemented calls that it lets through, once. */
 export class FilterSets {
   readonly #implemented = new Map<string, {names: Set<string>; set: SyscallSet}>()
-  readonly #runtimeDefaults = new Map<string, KernelFilter>()
-  readonly #profiles = new WeakMap<Profile, Map<string, ProfileSets>>()
+  readonly #runtimeDefaults = new QuickLRU<string, KernelFilter>(BY_CAPABILITIES)
+  readonly #profiles = new WeakMap<Profile, QuickLRU<string, ProfileSets>>()
 
   constructor(private readonly space: SyscallSpace) {}
 
@@ -39,7 +43,7 @@ export class FilterSets {
     const key = dependsOnReader(profile)
       ? [platform.architecture, runtime, platform.kernel, ...capabilities].join()
       : platform.architecture
-    const known = remember(this.#profiles, profile, () => new Map<string, ProfileSets>())
+    const known = remember(this.#profiles, profile, () => new QuickLRU<string, ProfileSets>(BY_CAPABILITIES))
     return remember(known, key, () => {
       const permitted = this.#setOf(permittedNames(profile, reader), platform)
       const audited = auditedNames(profile, reader)

@@ -17,6 +17,7 @@ export interface FollowerParts {
 }
 
 const RETRY_MS = 1000
+const RELAPSE_MS = 1000
 const LOOK_AGAIN_MS = 5000
 /** For about this long, a server that is starting may refuse us, or deny having a kind. */
 const STARTING_MS = 10_000
@@ -32,7 +33,10 @@ export class Follower {
   confirmedAt?: number
   /** Set while it is out of sync. */
   trouble?: {since: number; reason: string}
-  #lastOutageAt = -Infinity
+  #version?: string
+  #lastTrouble?: {since: number; endedAt: number}
+  /** Infinity during an outage. */
+  #outageEndedAt = -Infinity
 
   constructor(private readonly parts: FollowerParts) {
     this.kind = parts.mirror.kind
@@ -53,14 +57,11 @@ export class Follower {
     }
   }
 
-  get #mayBeStarting(): boolean {
-    return performance.now() - this.#lastOutageAt < STARTING_MS
-  }
-
   async #discoverAndWatch(signal: AbortSignal): Promise<void> {
     const {client, cluster, mirror, log} = this.parts
     const resource = await new Discovery(client).find(groupOf(this.kind), this.kind)
     if (!resource) return this.#absent()
+    this.#tellVersion(resource.version)
     const inSync = () => {
       if (cluster.gaps.delete(this.kind)) log.notice(`${this.kind}s can now be read.`)
       this.#confirm()
@@ -76,14 +77,24 @@ export class Follower {
 
   #absent(): void {
     const {cluster, mirror} = this.parts
-    if (this.#mayBeStarting && this.kind !== 'Pod' && cluster.list(this.kind).length > 0) return
+    if (this.#answered().mayBeStarting && this.kind !== 'Pod' && cluster.list(this.kind).length > 0) return
+    this.#tellVersion(undefined)
     mirror.replace([])
     cluster.gaps.delete(this.kind)
     this.#confirm()
   }
 
+  #tellVersion(version: string | undefined): void {
+    if (this.confirmedAt !== undefined && version !== this.#version) {
+      this.parts.log.notice(
+        `The cluster ${version ? `now has ${this.kind} ${version}` : `no longer has ${this.kind}s`}.`,
+      )
+    }
+    this.#version = version
+  }
+
   #failed(error: UserError): void {
-    const mayPass = OUTAGES.has(error.code) || error.code === 'UnexpectedAnswer' || this.#mayBeStarting
+    const mayPass = OUTAGES.has(error.code) || error.code === 'UnexpectedAnswer' || this.#answered().mayBeStarting
     if (mayPass) return this.#lost(error)
     if (FORBIDDEN.has(error.code) && !REQUIRED_KINDS.includes(this.kind)) return this.#goWithout(error)
     if (this.confirmedAt === undefined) throw error
@@ -100,13 +111,23 @@ export class Follower {
 
   #lost({code, message}: UserError): void {
     const now = performance.now()
-    if (OUTAGES.has(code)) this.#lastOutageAt = now
-    this.trouble = {since: this.trouble?.since ?? now, reason: message}
+    if (OUTAGES.has(code)) this.#outageEndedAt = Infinity
+    // A watch that breaks as soon as it opens has mended nothing.
+    const relapse = this.#lastTrouble && now - this.#lastTrouble.endedAt < RELAPSE_MS ? this.#lastTrouble : undefined
+    this.trouble = {since: (this.trouble ?? relapse)?.since ?? now, reason: message}
     this.parts.log.warn({code, message: `${message} Trying again.`})
   }
 
   #confirm(): void {
+    this.#answered()
     this.confirmedAt = performance.now()
+    if (this.trouble) this.#lastTrouble = {since: this.trouble.since, endedAt: this.confirmedAt}
     this.trouble = undefined
+  }
+
+  #answered(): {mayBeStarting: boolean} {
+    const now = performance.now()
+    this.#outageEndedAt = Math.min(this.#outageEndedAt, now)
+    return {mayBeStarting: now - this.#outageEndedAt < STARTING_MS}
   }
 }

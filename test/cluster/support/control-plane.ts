@@ -122,6 +122,7 @@ export async function startControlPlane({apiServerFlags = [], disabledAdmission 
     startScheduler,
     startControllers: () =>
       startComponent('kube-controller-manager', [`--kubeconfig=${kubeconfig}`, `--controllers=${CONTROLLERS}`]),
+    stopApiServer: () => apiServer.stop(),
     async restartApiServer() {
       await apiServer.stop()
       apiServer = await startApiServer()

@@ -1,0 +1,45 @@
+# The namespace and account of `sysched serve`. It only reads.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: sysched
+  labels:
+    pod-security.kubernetes.io/enforce: restricted
+    pod-security.kubernetes.io/warn: restricted
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: sysched
+  namespace: sysched
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: sysched-serve
+rules:
+  # Required: without one of these, serve exits 3.
+  - apiGroups: ['']
+    resources: [nodes, pods]
+    verbs: [list, watch]
+  - apiGroups: [security-profiles-operator.x-k8s.io]
+    resources: [seccompprofiles]
+    verbs: [list, watch]
+  # Without one of these, what depends on it goes unjudged, with a warning.
+  - apiGroups: ['']
+    resources: [limitranges, namespaces, persistentvolumeclaims, persistentvolumes]
+    verbs: [list, watch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [list, watch]
+  - apiGroups: [security-profiles-operator.x-k8s.io]
+    resources: [profilebindings]
+    verbs: [list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: sysched-serve
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: sysched-serve}
+subjects:
+  - {kind: ServiceAccount, name: sysched, namespace: sysched}
