@@ -40,7 +40,7 @@ function readBody(request: IncomingMessage, maxBytes: number): Promise<Buffer> {
     }
     request.on('data', keep)
     request.on('end', () => resolve(Buffer.concat(chunks)))
-    request.on('error', () => reject(new RefusedRequest(400, 'The body was cut off, or came too slowly.')))
+    request.on('error', () => reject(new RefusedRequest(408, 'The body was cut off, or came too slowly.')))
     if (Number(request.headers['content-length']) > maxBytes) refuse()
   })
 }
