@@ -42,7 +42,7 @@ function describeChange({syscalls}: CheckedWorkload): string {
   return added.length + removed.length === 0 ? 'same' : `+${added.length} -${removed.length}`
 }
 
-function renderFinding({severity, rule, workload, file, line, message}: Finding, view: View): string {
+export function renderFinding({severity, rule, workload, file, line, message}: Finding, view: View): string {
   const {paint} = view
   const tint = {error: paint.red, warning: paint.yellow, note: paint.cyan}[severity]
   const subject = workload ? `: ${workloadName(workload)}` : ''

@@ -2,7 +2,7 @@ import type {ChangedNodes, NodeFigures, Totals} from '../reports/plan.js'
 import {table} from './table.js'
 import {blocks, type View} from './view.js'
 
-const ROWS: [string, keyof Totals][] = [
+export const TOTAL_ROWS: [string, keyof Totals][] = [
   ['ExS', 'exs'],
   ['Open syscalls per node', 'syscallsPerNode'],
   ['Bystander pods', 'bystanders'],
@@ -22,7 +22,7 @@ export function renderComparison(
       nodes.length > 0 &&
       table(nodes, [{header: 'NODE', cell: ({name}) => name}, change('pods'), change('syscalls'), change('exs')], view),
     table(
-      ROWS,
+      TOTAL_ROWS,
       [
         {header: 'CLUSTER', cell: ([label]) => label},
         {header: 'BEFORE', cell: ([, field]) => before[field]},

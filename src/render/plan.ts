@@ -48,6 +48,6 @@ function rowsOf(planned: PlannedWorkload, {wide}: View): Row[] {
   return rows.map((row) => ({workload: workloadName(planned), ...row}))
 }
 
-function shortfall(planned: PlannedWorkload, {paint}: View): string {
+export function shortfall(planned: PlannedWorkload, {paint}: View): string {
   return `${paint.red(`${workloadName(planned)}: ${planned.unplaced} of ${plural(planned.replicas, 'replica')} unplaced.`)} ${planned.reason}`
 }

@@ -26,7 +26,7 @@ function figuresOf(cluster: Cluster): Map<string, NodeFigures> {
   )
 }
 
-function totalsOf(cluster: Cluster): Totals {
+export function totalsOf(cluster: Cluster): Totals {
   const nodes = cluster.nodes().filter(({scored}) => scored)
   let [syscalls, bystanders] = [0, 0]
   for (const {exposure} of nodes) {

@@ -107,7 +107,7 @@ function wantedPods(cluster: Cluster, workload: Workload): Pod[] {
   return cluster.nodes().flatMap((node) => (isUncovered(node) ? [] : [workload.pod]))
 }
 
-function summaryOf(cluster: Cluster, {workload, replaced, placed, unplaced}: PlacedWorkload): PlannedWorkload {
+export function summaryOf(cluster: Cluster, {workload, replaced, placed, unplaced}: PlacedWorkload): PlannedWorkload {
   const {kind, namespace, name, admission} = workload
   const counts = new Map<string, number>()
   for (const {node} of placed) counts.set(node.name, (counts.get(node.name) ?? 0) + 1)

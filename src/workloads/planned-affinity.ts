@@ -21,6 +21,11 @@ export interface NodeChoice {
   hostnames?: string[]
 }
 
+export interface PlannedChoice {
+  choice: NodeChoice
+  mode: AffinityMode
+}
+
 interface Term {
   matchExpressions?: Raw[]
   matchFields?: Raw[]
@@ -40,6 +45,21 @@ export function withNodes(nodeAffinity: unknown, choice: NodeChoice, mode: Affin
       ? narrowed({}, choice)
       : terms.flatMap((term) => (isEmpty(term) ? [term] : narrowed(term, choice)))
   return {...own, [REQUIRED]: {nodeSelectorTerms}}
+}
+
+/** What `withNodes` was given, if it made this `nodeAffinity`. Nodes that go by their hostnames have no `names`. */
+export function plannedChoice(nodeAffinity: unknown): PlannedChoice | undefined {
+  const isOurs = (term: Term) => markerAt(term) >= 0
+  const required = listAt<Term>(nodeAffinity, [REQUIRED, 'nodeSelectorTerms']).filter(isOurs)
+  const preferred = listAt<{preference: Term}>(nodeAffinity, [PREFERRED]).map(({preference}) => preference)
+  const [mode, terms] =
+    required.length > 0 ? (['required', required] as const) : (['preferred', preferred.filter(isOurs)] as const)
+  const [first] = terms
+  if (!first) return undefined
+  const [among, marker] = [markerAt(first) - 1, markerAt(first)].map((at) => first.matchExpressions![at])
+  if (marker!.key === BY_HOSTNAME) return {mode, choice: {names: [], hostnames: listAt(among, ['values'])}}
+  const names = terms.flatMap(({matchFields}) => listAt<string>(matchFields?.at(-1), ['values']))
+  return {mode, choice: {names: [...new Set(names)]}}
 }
 
 /** The summed weights of a pod's preferences. */

@@ -1,0 +1,95 @@
+import {Flags} from '@oclif/core'
+import {BaseCommand} from '../cli/base-command.js'
+import {clusterFlags, inputOptions} from '../cli/cluster-flags.js'
+import {durationFlag, manifestArgs, manifestFlags, outputFlag, repeatable, topFlag, usageError} from '../cli/flags.js'
+import {affinityFlag, minNodesFlag} from '../cli/placement-flags.js'
+import {EXIT} from '../errors/errors.js'
+import {renderApply} from '../render/apply.js'
+import {apply, type ApplyOptions} from '../services/apply.js'
+
+const DEFAULT_TIMEOUT_MS = 300_000
+const SIGNALS = ['SIGINT', 'SIGTERM'] as const
+
+/** Only the first signal is caught, so a second one ends the process at once. */
+function catchInterrupts(): AbortSignal {
+  const controller = new AbortController()
+  const abort = () => {
+    for (const signal of SIGNALS) process.off(signal, abort)
+    controller.abort()
+  }
+  for (const signal of SIGNALS) process.on(signal, abort)
+  return controller.signal
+}
+
+function notLive(flags: {snapshot?: string[]; demo?: boolean}): Error {
+  const flag = flags.demo ? '--demo' : flags.snapshot && '--snapshot'
+  const problem = 'apply writes to a live cluster, and plans on no other'
+  return flag
+    ? usageError(`${problem}, so it takes no ${flag}.`, `To see a plan without applying it, run "sysched plan ${flag}".`)
+    : usageError(`${problem}, but SYSCHED_SNAPSHOT is set.`, 'Unset it, or name the cluster with --context or --kubeconfig.')
+}
+
+export default class Apply extends BaseCommand {
+  static override summary = 'Plan, apply, wait, and report where the pods landed.'
+  static override description =
+    'Applies server-side, after a dry run. If a replica is unplaced or a policy denies the change, it applies nothing and exits 1. Applying the same input again causes no rollout.'
+  static override usage = 'apply MANIFEST... [FLAGS]'
+  static override examples = [
+    '<%= config.bin %> apply shop.yaml --dry-run=server',
+    '<%= config.bin %> apply shop.yaml --policy policies/ --timeout 10m',
+    'helm template shop | <%= config.bin %> apply - -n shop --wait-for scheduled',
+  ]
+  static override args = manifestArgs
+  static override flags = {
+    ...manifestFlags,
+    'min-nodes': minNodesFlag,
+    affinity: affinityFlag,
+    replan: Flags.boolean({summary: 'Plan unchanged workloads anew too, which may roll them out.'}),
+    policy: Flags.string({
+      ...repeatable,
+      summary: 'Apply nothing unless the plan passes "check" with these policies and exemptions.',
+      helpValue: 'PATH',
+    }),
+    'dry-run': Flags.option({options: ['none', 'client', 'server'] as const})({
+      summary: 'Write nothing. With "server", the API server judges each object; "client" only reads.',
+      default: 'none',
+    }),
+    'force-conflicts': Flags.boolean({summary: 'Take over fields that another manager owns.'}),
+    'wait-for': Flags.option({options: ['scheduled', 'ready'] as const})({
+      summary: 'What the new pods must become.',
+      default: 'ready',
+    }),
+    'no-wait': Flags.boolean({summary: 'End after the last write.'}),
+    timeout: durationFlag({summary: 'How long to wait for the pods: 5m by default, and 0 is no limit.'}),
+    output: outputFlag(),
+    top: {...topFlag, summary: 'Show only the first N pods of the table, 20 by default; 0 shows all.'},
+    ...clusterFlags,
+    // Taken only to be refused with a reason.
+    snapshot: {...clusterFlags.snapshot, hidden: true},
+    demo: {...clusterFlags.demo, hidden: true},
+  }
+
+  async run(): Promise<void> {
+    const parsed = await this.parse(Apply)
+    const {flags} = parsed
+    const {manifests, namespace, cluster} = inputOptions(parsed, this.config.root)
+    const {source} = cluster
+    if (source.type !== 'live') throw notLive(flags)
+    const options: ApplyOptions = {
+      manifests,
+      namespace,
+      cluster: {...cluster, source},
+      minNodes: flags['min-nodes'],
+      affinity: flags.affinity,
+      replan: flags.replan,
+      policies: flags.policy,
+      dryRun: flags['dry-run'],
+      forceConflicts: flags['force-conflicts'],
+      wait: flags['no-wait'] ? undefined : {goal: flags['wait-for'], timeoutMs: flags.timeout ?? DEFAULT_TIMEOUT_MS},
+      catchInterrupts,
+    }
+    const report = await apply(options, this.feedback)
+    process.exitCode = report.failure?.exitCode ?? EXIT.yes
+    await this.print(report, {table: renderApply}, flags)
+  }
+}

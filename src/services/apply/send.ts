@@ -1,0 +1,114 @@
+import {isDeepStrictEqual} from 'node:util'
+import {oneLine, statusMessage, type ApiClient, type ApiRequest} from '../../apiserver/client.js'
+import {resourcePath} from '../../apiserver/discovery.js'
+import {sentence, unexpectedAnswer} from '../../apiserver/failures.js'
+import {isSuccess} from '../../apiserver/response.js'
+import {isServerFault} from '../../apiserver/retry.js'
+import {formatLocation, UserError} from '../../errors/errors.js'
+import type {Warn} from '../../errors/warnings.js'
+import {isMap, textAt, type Raw} from '../../kube/raw.js'
+import {toManifests} from '../../render/manifests.js'
+import type {AppliedObject, Failure} from '../../reports/apply.js'
+import {failureOf, refusal, withoutSecrets} from './failures.js'
+import {describeTarget, type Target} from './targets.js'
+
+export interface Sender {
+  client: ApiClient
+  forceConflicts: boolean
+  warn: Warn
+}
+
+export interface Outcome {
+  action: AppliedObject['action']
+  /** As the server answered. */
+  stored?: Raw
+  error?: Failure
+}
+
+const FIELD_MANAGER = 'sysched'
+const SERVER_METADATA = [
+  'resourceVersion',
+  'uid',
+  'managedFields',
+  'generation',
+  'creationTimestamp',
+  'deletionTimestamp',
+  'deletionGracePeriodSeconds',
+  'selfLink',
+]
+const SERVER_ANNOTATIONS = [
+  'kubectl.kubernetes.io/last-applied-configuration',
+  'deployment.kubernetes.io/revision',
+  'deprecated.daemonset.template.generation',
+]
+
+/** Applies one object. What goes wrong is part of the outcome. */
+export async function send(target: Target, object: Raw, sender: Sender, {dryRun}: {dryRun: boolean}): Promise<Outcome> {
+  const {client, warn} = sender
+  const request = requestFor(target, object, sender, dryRun)
+  const subject = describeTarget(target)
+  const clean = (text: string) => withoutSecrets(text, object)
+  const unanswered = (error: UserError): Outcome => ({
+    action: dryRun ? 'failed' : 'unknown',
+    error: {...failureOf(error), message: `${subject}: ${clean(error.message)}`, remedy: 'Check the cluster, and try again.'},
+  })
+  try {
+    const response = await client.request(request)
+    const {status, body, warnings} = response
+    for (const text of warnings) warn({code: 'ServerWarning', message: `${subject}: ${sentence(clean(text))}`})
+    if (isSuccess(status) && isMap(body)) return {action: actionOf(target.live, body), stored: body}
+    if (isServerFault(response) || textAt(body, ['kind']) !== 'Status') {
+      return unanswered(unexpectedAnswer(client, request.path, response))
+    }
+    const said = textAt(body, ['message']) ?? statusMessage(response)
+    const message = `${formatLocation(target.manifest.locate())}: ${subject}: ${sentence(clean(said))}`
+    return {action: 'failed', error: {...refusal(status, oneLine(said)), message}}
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error
+    return unanswered(error)
+  }
+}
+
+/** Without the server's defaults, a field that was taken out of the manifest goes unnoticed. */
+export function guessAction({live}: Target, object: Raw): Outcome['action'] {
+  if (!live) return 'created'
+  return isWithin(withoutServerFields(object), live) ? 'unchanged' : 'configured'
+}
+
+export function isWithin(part: unknown, whole: unknown): boolean {
+  if (Array.isArray(part)) {
+    return Array.isArray(whole) && part.length === whole.length && part.every((item, at) => isWithin(item, whole[at]))
+  }
+  if (isMap(part)) return Object.entries(part).every(([key, value]) => isWithin(value, isMap(whole) ? whole[key] : undefined))
+  return part === null || part === whole
+}
+
+function requestFor(target: Target, object: Raw, {forceConflicts}: Sender, dryRun: boolean): ApiRequest {
+  const {resource, namespace, name} = target
+  const given = withoutServerFields(object)
+  const metadata = {...omit(given.metadata, ['namespace']), ...(namespace && {namespace})}
+  // YAML, as JSON.stringify cannot write an integer beyond 2^53.
+  const request = {path: resourcePath(resource, target), body: toManifests([{...given, metadata}])}
+  const query = {fieldManager: FIELD_MANAGER, fieldValidation: 'Strict', dryRun: dryRun ? 'All' : undefined}
+  if (!name) return {...request, method: 'POST', contentType: 'application/yaml', query}
+  const force = String(forceConflicts)
+  return {...request, method: 'PATCH', contentType: 'application/apply-patch+yaml', query: {...query, force}}
+}
+
+/** A custom resource may be meant to have a status, so only a saved object loses its own. */
+function withoutServerFields(object: Raw): Raw {
+  const isSaved = ['uid', 'resourceVersion'].some((field) => textAt(object, ['metadata', field]))
+  const metadata = omit(object.metadata, SERVER_METADATA)
+  if (isMap(metadata.annotations)) metadata.annotations = omit(metadata.annotations, SERVER_ANNOTATIONS)
+  return {...omit(object, isSaved ? ['status'] : []), metadata}
+}
+
+/** The resourceVersion would not tell: controllers move it, and a dry run does not. */
+function actionOf(live: Raw | undefined, stored: Raw): Outcome['action'] {
+  if (!live) return 'created'
+  return isDeepStrictEqual(withoutServerFields(live), withoutServerFields(stored)) ? 'unchanged' : 'configured'
+}
+
+function omit(map: unknown, keys: readonly string[]): Raw {
+  return Object.fromEntries(Object.entries(isMap(map) ? map : {}).filter(([key]) => !keys.includes(key)))
+}

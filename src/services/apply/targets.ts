@@ -1,0 +1,130 @@
+import {statusMessage} from '../../apiserver/client.js'
+import {resourcePath, type ApiResource} from '../../apiserver/discovery.js'
+import {sentence, unexpectedAnswer} from '../../apiserver/failures.js'
+import {ClusterError, formatLocation, InputError} from '../../errors/errors.js'
+import type {Warn} from '../../errors/warnings.js'
+import {describeRaw, isMap, textAt, typeOf, valueAt, type Raw} from '../../kube/raw.js'
+import type {Manifest} from '../../workloads/workload.js'
+import type {Inputs} from '../open-inputs.js'
+import type {Connection} from '../sources/live.js'
+
+/** A manifest, and the place in the API where it goes. */
+export interface Target {
+  manifest: Manifest
+  resource: ApiResource
+  namespace?: string
+  /** Undefined if the server is to generate it. */
+  name?: string
+  /** The object as the cluster has it now. */
+  live?: Raw
+  /** The CRD among the manifests that defines its kind. */
+  definedBy?: Manifest
+}
+
+export const CRD = 'CustomResourceDefinition'
+
+const OTHERS = '*'
+const WORKLOADS = '**'
+
+/** What pods need comes before them. What could refuse or intercept a request comes after what serves it. */
+const STAGES = [
+  ['Namespace'],
+  [CRD],
+  ['SeccompProfile'],
+  ['ProfileBinding'],
+  ['ServiceAccount', 'Role', 'ClusterRole', 'PriorityClass', 'RuntimeClass', 'StorageClass'],
+  [OTHERS],
+  [WORKLOADS],
+  [
+    'APIService',
+    'MutatingWebhookConfiguration',
+    'ValidatingWebhookConfiguration',
+    'MutatingAdmissionPolicyBinding',
+    'ValidatingAdmissionPolicyBinding',
+  ],
+]
+
+/** One for each object, in the order of writing. */
+export async function findTargets(inputs: Inputs, connection: Connection, warn: Warn): Promise<Target[]> {
+  const workloads = new Set(inputs.workloads.map(({manifest}) => manifest))
+  const crds = inputs.manifests.filter(({value}) => value.kind === CRD)
+  const byObject = new Map<unknown, Target>()
+  for (const manifest of inputs.manifests) {
+    const target = await locate(manifest, crds, inputs.namespace, connection)
+    const {resource, namespace, name} = target
+    const key = name ? [resource.group, resource.kind, namespace, name].join('/') : target
+    const earlier = byObject.get(key)?.manifest
+    // Writing both would change the object twice on every run. Of two workloads, the plan has chosen and said so.
+    if (earlier && workloads.has(earlier)) continue
+    if (earlier && !workloads.has(manifest)) {
+      const message = `${describeTarget(target)} is given again at ${formatLocation(manifest.locate())}. Only the last is applied.`
+      warn({code: 'DuplicateObject', message})
+    }
+    byObject.set(key, target)
+  }
+  const targets = [...byObject.values()]
+  for (const target of targets) target.live = await readLive(target, connection)
+  const stageOf = ({resource, manifest}: Target) => {
+    const named = STAGES.findIndex((kinds) => kinds.includes(resource.kind))
+    return named >= 0 ? named : STAGES.findIndex(([kind]) => kind === (workloads.has(manifest) ? WORKLOADS : OTHERS))
+  }
+  return targets.sort((a, b) => stageOf(a) - stageOf(b))
+}
+
+export function nameOf({name, manifest}: Target): string {
+  return name ?? textAt(manifest.value, ['metadata', 'generateName'])!
+}
+
+export function describeTarget(target: Target): string {
+  return `${target.resource.kind} ${target.namespace ? `${target.namespace}/` : ''}${nameOf(target)}`
+}
+
+async function locate(manifest: Manifest, crds: Manifest[], namespace: string, connection: Connection) {
+  const {value} = manifest
+  const {group, version, kind} = typeOf(value)
+  const name = textAt(value, ['metadata', 'name'])
+  if (!name && !textAt(value, ['metadata', 'generateName'])) {
+    throw new InputError(`This ${kind} has no name.`, {
+      code: 'NoName',
+      remedy: 'Set metadata.name, or leave out a file that is not meant for the cluster.',
+      location: manifest.locate(),
+    })
+  }
+  const definedBy = crds.find((crd) => definedResource(crd.value, value))
+  const resource =
+    (await connection.discovery.find(group, kind, version)) ?? (definedBy && definedResource(definedBy.value, value))
+  if (!resource) {
+    throw new InputError(`${describeRaw(value)}: the cluster does not serve ${kind} in ${String(value.apiVersion)}.`, {
+      code: 'UnknownKind',
+      remedy: 'Correct the apiVersion or kind, or install its CustomResourceDefinition.',
+      location: manifest.locate(['apiVersion']),
+    })
+  }
+  const home = resource.namespaced ? (textAt(value, ['metadata', 'namespace']) ?? namespace) : undefined
+  return {manifest, resource, namespace: home, name, definedBy} satisfies Target
+}
+
+function definedResource({spec}: Raw, object: Raw): ApiResource | undefined {
+  const {group, version, kind} = typeOf(object)
+  const plural = textAt(spec, ['names', 'plural'])
+  const isServed = [valueAt(spec, ['versions'])]
+    .flat()
+    .some((entry) => textAt(entry, ['name']) === version && valueAt(entry, ['served']) === true)
+  if (!plural || !isServed || textAt(spec, ['group']) !== group || textAt(spec, ['names', 'kind']) !== kind) return
+  return {group, version, kind, plural, namespaced: textAt(spec, ['scope']) === 'Namespaced'}
+}
+
+async function readLive(target: Target, {client}: Connection): Promise<Raw | undefined> {
+  if (!target.name) return undefined
+  const path = resourcePath(target.resource, target)
+  const response = await client.request({path})
+  if (response.status === 200 && isMap(response.body)) return response.body
+  // A name that no object can have is a 400, which the dry run reports with its place.
+  if (response.status === 404 || response.status === 400) return undefined
+  if (response.status !== 403) throw unexpectedAnswer(client, path, response)
+  const said = sentence(statusMessage(response))
+  throw new ClusterError(`Context "${client.context}" may not read ${describeTarget(target)}: ${said}`, {
+    code: 'ApplyForbidden',
+    remedy: 'Nothing was applied. Ask for the rights to get, create and patch it.',
+  })
+}

@@ -1,0 +1,134 @@
+import {setTimeout as sleep} from 'node:timers/promises'
+import {Discovery} from '../../apiserver/discovery.js'
+import {UserError} from '../../errors/errors.js'
+import type {Raw} from '../../kube/raw.js'
+import {plural, someOf} from '../../render/words.js'
+import type {Failure} from '../../reports/apply.js'
+import {failureOf, interrupted} from './failures.js'
+import {send, type Outcome, type Sender} from './send.js'
+import {CRD, describeTarget, type Target} from './targets.js'
+
+/** An object to be written, and what has become of it. */
+export interface Write {
+  target: Target
+  object: Raw
+  outcome: Outcome
+}
+
+export interface Rehearsal {
+  outcomes: Map<Write, Outcome>
+  /** The server cannot judge these until other manifests are written. */
+  deferred: Write[]
+  failure?: Failure
+}
+
+/** How the server says that an object needs another. */
+const NEEDS = [
+  {kinds: ['Namespace'], pattern: /namespaces "(.+?)" not found/},
+  {kinds: ['ServiceAccount'], pattern: /serviceaccount "(.+?)" not found/},
+  {kinds: ['RuntimeClass'], pattern: /RuntimeClass "(.+?)" not found/},
+  {kinds: ['PriorityClass'], pattern: /no PriorityClass with name (\S+) was found/},
+  {kinds: ['Role', 'ClusterRole'], pattern: /roles\.rbac\.authorization\.k8s\.io "(.+?)" not found/},
+]
+const CRD_POLL_MS = 100
+const CRD_PATIENCE_MS = 30_000
+
+/** Dry-runs the writes. Those that the server refuses get their outcome. */
+export async function rehearse(writes: Write[], sender: Sender): Promise<Rehearsal> {
+  const rehearsal: Rehearsal = {outcomes: new Map(), deferred: []}
+  const changing = new Set<unknown>()
+  for (const write of writes) {
+    const {target, object} = write
+    const outcome = changing.has(target.definedBy) ? undefined : await send(target, object, sender, {dryRun: true})
+    if (!outcome || (outcome.error && needsAnother(outcome.error, writes))) rehearsal.deferred.push(write)
+    else if (outcome.error) {
+      write.outcome = outcome
+      // Each further object would wait as long for a server that is gone.
+      if (['Unreachable', 'Timeout', 'Unauthorized'].includes(outcome.error.code)) break
+    } else {
+      rehearsal.outcomes.set(write, outcome)
+      if (outcome.action !== 'unchanged') changing.add(target.manifest)
+    }
+  }
+  return {...rehearsal, failure: failureAmong(writes, 'The dry run failed')}
+}
+
+export function warnOfDeferred({deferred}: Rehearsal, {warn}: Sender): void {
+  if (deferred.length === 0) return
+  const objects = deferred.map(({target}) => describeTarget(target))
+  const message = `The server cannot fully judge ${someOf(objects, 3)} until the namespace, CRD or other object that it needs is applied.`
+  warn({code: 'PartialDryRun', message})
+}
+
+/** Stops at the first failure. A write that is under way is seen through, so that its outcome is known. */
+export async function writeAll(
+  writes: Write[],
+  deferred: Write[],
+  sender: Sender,
+  signal: AbortSignal,
+): Promise<Failure | undefined> {
+  const isFoundation = ({target}: Write) => ['Namespace', CRD].includes(target.resource.kind)
+  const rest = writes.filter((write) => !isFoundation(write))
+  const waiting = new Set(deferred)
+  return (
+    (await writeInTurn(writes.filter(isFoundation), sender, signal)) ??
+    (await untilServed(deferred, sender, signal)) ??
+    (await rehearseAgain(rest, waiting, sender)) ??
+    (await writeInTurn(rest, sender, signal))
+  )
+}
+
+async function rehearseAgain(rest: Write[], waiting: Set<Write>, sender: Sender): Promise<Failure | undefined> {
+  for (const write of rest.filter((one) => waiting.has(one))) {
+    const outcome = await send(write.target, write.object, sender, {dryRun: true})
+    if (!outcome.error || needsAnother(outcome.error, rest)) continue
+    write.outcome = outcome
+    return failureAmong([write], 'The dry run failed')
+  }
+  return undefined
+}
+
+async function writeInTurn(writes: Write[], sender: Sender, signal: AbortSignal): Promise<Failure | undefined> {
+  for (const write of writes) {
+    if (signal.aborted) return interrupted('Interrupted while writing.')
+    write.outcome = await send(write.target, write.object, sender, {dryRun: false})
+    if (write.outcome.error) return failureAmong([write], 'The write failed')
+  }
+  return undefined
+}
+
+/** A new CRD takes a moment to be served. If it never is, the dry run that follows says so. */
+async function untilServed(writes: Write[], {client}: Sender, signal: AbortSignal): Promise<Failure | undefined> {
+  const discovery = new Discovery(client)
+  const giveUpAt = performance.now() + CRD_PATIENCE_MS
+  try {
+    for (const {target} of writes.filter(({target}) => target.definedBy)) {
+      const {group, kind, version} = target.resource
+      while (!(await discovery.find(group, kind, version)) && performance.now() < giveUpAt) {
+        if (signal.aborted) return interrupted('Interrupted while writing.')
+        await sleep(CRD_POLL_MS)
+        discovery.forget()
+      }
+    }
+    return undefined
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error
+    return failureOf(error)
+  }
+}
+
+function needsAnother({message}: Failure, writes: Write[]): boolean {
+  return NEEDS.some(({kinds, pattern}) => {
+    const name = pattern.exec(message)?.[1]
+    if (name === undefined) return false
+    return writes.some(({target}) => !target.live && target.name === name && kinds.includes(target.resource.kind))
+  })
+}
+
+function failureAmong(writes: Write[], what: string): Failure | undefined {
+  const failed = writes.filter(({outcome}) => outcome.error)
+  const [first] = failed
+  if (!first) return undefined
+  const whom = failed.length === 1 ? describeTarget(first.target) : plural(failed.length, 'object')
+  return {...first.outcome.error!, message: `${what} for ${whom}.`}
+}
