@@ -25,8 +25,14 @@ function notLive(flags: {snapshot?: string[]; demo?: boolean}): Error {
   const flag = flags.demo ? '--demo' : flags.snapshot && '--snapshot'
   const problem = 'apply writes to a live cluster, and plans on no other'
   return flag
-    ? usageError(`${problem}, so it takes no ${flag}.`, `To see a plan without applying it, run "sysched plan ${flag}".`)
-    : usageError(`${problem}, but SYSCHED_SNAPSHOT is set.`, 'Unset it, or name the cluster with --context or --kubeconfig.')
+    ? usageError(
+        `${problem}, so it takes no ${flag}.`,
+        `To see a plan without applying it, run "sysched plan ${flag}".`,
+      )
+    : usageError(
+        `${problem}, but SYSCHED_SNAPSHOT is set.`,
+        'Unset it, or name the cluster with --context or --kubeconfig.',
+      )
 }
 
 export default class Apply extends BaseCommand {
@@ -65,8 +71,8 @@ export default class Apply extends BaseCommand {
     top: {...topFlag, summary: 'Show only the first N pods of the table, 20 by default; 0 shows all.'},
     ...clusterFlags,
     // Taken only to be refused with a reason.
-    snapshot: {...clusterFlags.snapshot, hidden: true},
-    demo: {...clusterFlags.demo, hidden: true},
+    snapshot: Flags.string({...repeatable, hidden: true}),
+    demo: Flags.boolean({hidden: true}),
   }
 
   async run(): Promise<void> {

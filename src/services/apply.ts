@@ -52,12 +52,19 @@ async function applyInputs(inputs: LiveInputs, gate: Gate | undefined, options: 
   const sender = {client: connection.client, forceConflicts, warn: feedback.warnings.add}
   const targets = await findTargets(inputs, connection, sender.warn)
   const byManifest = new Map(targets.map((target) => [target.manifest, target]))
-  const advice = await advise(inputs, byManifest, {...options, sender: dryRun === 'client' ? undefined : sender}, feedback)
+  const advice = await advise(
+    inputs,
+    byManifest,
+    {...options, sender: dryRun === 'client' ? undefined : sender},
+    feedback,
+  )
   const placements = new Map(advice.workloads.map((placed) => [placed.workload, placed]))
   const {findings = [], suppressed = []} = gate ? await checkInputs(inputs, gate, feedback, placements) : {}
-  const writes = targets.map(
-    (target): Write => ({target, object: advice.objects.get(target.manifest)!, outcome: {action: 'skipped'}}),
-  )
+  const writes = targets.map((target): Write => ({
+    target,
+    object: advice.objects.get(target.manifest)!,
+    outcome: {action: 'skipped'},
+  }))
   const report = ({failure, resulted}: Pick<ApplyReport, 'failure' | 'resulted'>): ApplyReport => ({
     succeeded: !failure,
     failure,

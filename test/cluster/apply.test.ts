@@ -6,7 +6,6 @@ import {readFileSync} from 'node:fs'
 import {join} from 'node:path'
 import {text} from 'node:stream/consumers'
 import {applyReport} from '../../src/reports/apply.js'
-import {apply} from '../../src/services/apply.js'
 import {aNode, aPod, aPodSpec, aProfile, aWorkload, fileOf} from '../support/objects.js'
 import {scratchFile} from '../support/scratch.js'
 import {aFeedback} from '../support/services.js'
@@ -45,6 +44,8 @@ describe('apply', () => {
   const cordon = (node, unschedulable) => plane.request('PATCH', `/api/v1/nodes/${node}`, {spec: {unschedulable}})
 
   async function run(objects, {as, ...options} = {}) {
+    // Mocha's require() would give a second copy of the error classes beside the one that the client imports.
+    const {apply} = await import('../../src/services/apply.js')
     const defaults = {namespace, minNodes: 1, affinity: 'preferred', dryRun: 'none', forceConflicts: false}
     const report = await apply(
       {
@@ -71,6 +72,22 @@ describe('apply', () => {
       return hasEnded
     })
     return ended
+  }
+
+  /** A user with the example roles, less one resource. */
+  async function userWithout(resource) {
+    const name = `no-${resource}`
+    const rules = ['rbac.yaml', 'rbac-apply.yaml']
+      .flatMap((file) => load(readFileSync(join(ROOT, 'examples', file), 'utf8')).rules)
+      .filter(({resources}) => !resources.includes(resource))
+    const header = {apiVersion: `${RBAC}/v1`, metadata: {name}}
+    const roleRef = {apiGroup: RBAC, kind: 'ClusterRole', name}
+    await plane.create([
+      {...header, kind: 'ClusterRole', rules},
+      {...header, kind: 'ClusterRoleBinding', roleRef, subjects: [{kind: 'User', name}]},
+    ])
+    await waitFor('the rights', () => plane.kubectl(['get', 'nodes', `--as=${name}`]).catch(() => false))
+    return name
   }
 
   before(async () => {
@@ -205,7 +222,9 @@ describe('apply', () => {
       assert.equal((await run(saved)).succeeded, true)
       assert.equal((await get('replicasets')).items.length, 1)
 
-      const profile = aProfile('big', ['read'], {syscalls: [{action: 'SCMP_ACT_ALLOW', names: ['read'], args: [{index: 0, op: 'SCMP_CMP_EQ', value: 7}]}]})
+      const profile = aProfile('big', ['read'], {
+        syscalls: [{action: 'SCMP_ACT_ALLOW', names: ['read'], args: [{index: 0, op: 'SCMP_CMP_EQ', value: 7}]}],
+      })
       await run(JSON.stringify(profile).replace(':7', ': 9007199254740993'))
       assert.match(await plane.kubectl(['get', 'seccompprofile/big', '-ojson']), /9007199254740993/)
     })
@@ -253,7 +272,7 @@ describe('apply', () => {
       assert.deepEqual(actions(await run([settings], {forceConflicts: true})), ['ConfigMap configured'])
     })
 
-    it("passes on the server's warnings, and tells admission's no from a lack of rights", async () => {
+    it("passes on the server's warnings, and takes admission's denial as a no", async () => {
       const label = (mode) => ({metadata: {labels: {[`pod-security.kubernetes.io/${mode}`]: 'restricted'}}})
       await plane.request('PATCH', `/api/v1/namespaces/${namespace}`, label('enforce'))
       assert.ok(codes(await run([web()], {dryRun: 'server'})).includes('ServerWarning'))
@@ -277,7 +296,10 @@ describe('apply', () => {
 
     it('writes no more once it is interrupted', async () => {
       const report = await run([settings], {catchInterrupts: () => AbortSignal.abort()})
-      assert.deepEqual([report.failure.code, actions(report), await isWritten()], ['Interrupted', ['ConfigMap skipped'], false])
+      assert.deepEqual(
+        [report.failure.code, actions(report), await isWritten()],
+        ['Interrupted', ['ConfigMap skipped'], false],
+      )
     })
   })
 
@@ -341,19 +363,18 @@ describe('apply', () => {
       assert.match(stdout, /FailedCreatePodSandBox: no network/)
       assert.match(stdout, /FailedCreate: [^]*PriorityClass/)
 
-      const roles = ['rbac.yaml', 'rbac-apply.yaml'].map((file) => load(readFileSync(join(ROOT, 'examples', file), 'utf8')))
-      const rules = roles.flatMap(({rules}) => rules).filter(({resources}) => !resources.includes('events'))
-      const header = {apiVersion: `${RBAC}/v1`, metadata: {name: 'deployer'}}
-      const roleRef = {apiGroup: RBAC, kind: 'ClusterRole', name: 'deployer'}
-      await plane.create([
-        {...header, kind: 'ClusterRole', rules},
-        {...header, kind: 'ClusterRoleBinding', roleRef, subjects: [{kind: 'User', name: 'deployer'}]},
-      ])
-      await waitFor('the rights', () => plane.kubectl(['get', 'nodes', '--as=deployer']).catch(() => false))
-      const blind = await run(objects, {as: 'deployer', ...ready(700)})
+      const blind = await run(objects, {as: await userWithout('events'), ...ready(700)})
       assert.ok(codes(blind).includes('EventsUnread'))
       assert.match(blind.workloads[0].rollout.pods[0].reasons.join(), /CreateContainerError/)
       assert.match(blind.workloads[1].rollout.reasons.join(), /FailedCreate/)
+    })
+
+    it('exits 3 without the right to write, or to watch what it has written', async () => {
+      const as = await userWithout('replicasets')
+      const unwatched = await run([web()], {as, ...ready()})
+      assert.deepEqual([unwatched.failure.exitCode, actions(unwatched)], [3, ['Deployment created']])
+      assert.match(unwatched.failure.message, /may not list replicasets/)
+      await assert.rejects(run([core('Secret', 'key')], {as}), {code: 'ApplyForbidden', exitCode: 3})
     })
 
     it('prints its report when it is interrupted', async () => {

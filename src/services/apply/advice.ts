@@ -100,7 +100,13 @@ function stay(cluster: Cluster, workload: Workload, kept: Kept, minNodes: number
   return {...placement, summary}
 }
 
-function placeAround(cluster: Cluster, workload: Workload, kept: Kept, nodes: Set<NodeInfo>, warn: Warn): PlacedWorkload {
+function placeAround(
+  cluster: Cluster,
+  workload: Workload,
+  kept: Kept,
+  nodes: Set<NodeInfo>,
+  warn: Warn,
+): PlacedWorkload {
   const replaced = replacedPods(cluster, workload)
   const {replicas, formerNodes} = demandOf(cluster, workload, replaced, warn)
   for (const pod of replaced) cluster.remove(pod)

@@ -92,7 +92,8 @@ export class Observed {
       client,
       feed.resource,
       {
-        project: (raw) => (this.#mayBeOurs(raw) ? (withValueAt(raw, ['metadata', 'managedFields'], []) as Raw) : undefined),
+        project: (raw) =>
+          this.#mayBeOurs(raw) ? (withValueAt(raw, ['metadata', 'managedFields'], []) as Raw) : undefined,
         replace: (objects) => {
           feed.objects = new Map()
           objects.forEach(upsert)

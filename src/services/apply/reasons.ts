@@ -65,7 +65,10 @@ function troublesOf(container: Raw): Raw[] {
 /** The latest of each reason. */
 function recent(object: Raw, events: Events): Raw[] {
   const timeOf = (event: Raw) =>
-    textAt(event, ['series', 'lastObservedTime']) ?? textAt(event, ['lastTimestamp']) ?? textAt(event, ['eventTime']) ?? ''
+    textAt(event, ['series', 'lastObservedTime']) ??
+    textAt(event, ['lastTimestamp']) ??
+    textAt(event, ['eventTime']) ??
+    ''
   const own = events.get(textAt(object, ['metadata', 'uid'])) ?? []
   const inOrder = own.toSorted((a, b) => compareText(timeOf(a), timeOf(b)))
   return [...new Map(inOrder.map((event) => [event.reason, event])).values()].slice(-MOST_EVENTS)

@@ -50,7 +50,11 @@ export async function send(target: Target, object: Raw, sender: Sender, {dryRun}
   const clean = (text: string) => withoutSecrets(text, object)
   const unanswered = (error: UserError): Outcome => ({
     action: dryRun ? 'failed' : 'unknown',
-    error: {...failureOf(error), message: `${subject}: ${clean(error.message)}`, remedy: 'Check the cluster, and try again.'},
+    error: {
+      ...failureOf(error),
+      message: `${subject}: ${clean(error.message)}`,
+      remedy: 'Check the cluster, and try again.',
+    },
   })
   try {
     const response = await client.request(request)
@@ -79,7 +83,8 @@ export function isWithin(part: unknown, whole: unknown): boolean {
   if (Array.isArray(part)) {
     return Array.isArray(whole) && part.length === whole.length && part.every((item, at) => isWithin(item, whole[at]))
   }
-  if (isMap(part)) return Object.entries(part).every(([key, value]) => isWithin(value, isMap(whole) ? whole[key] : undefined))
+  if (isMap(part))
+    return Object.entries(part).every(([key, value]) => isWithin(value, isMap(whole) ? whole[key] : undefined))
   return part === null || part === whole
 }
 
