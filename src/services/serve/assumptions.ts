@@ -71,6 +71,20 @@ export class Assumptions {
     }
   }
 
+  /** Like `within`, and much cheaper, for a question about ExS alone. */
+  withinExposures<T>(cluster: Cluster, ask: () => T): T {
+    const added = this.#current().flatMap(({standIn}) => {
+      const node = cluster.node(standIn.nodeName)
+      return node?.counts(standIn) ? {exposure: node.exposure, set: node.syscallsOf(standIn.spec).set} : []
+    })
+    for (const {exposure, set} of added) exposure.add(set)
+    try {
+      return ask()
+    } finally {
+      for (const {exposure, set} of added) exposure.remove(set)
+    }
+  }
+
   #current(): Assumption[] {
     const now = this.now()
     return (this.#all = this.#all.filter(({expires}) => expires > now))

@@ -14,5 +14,5 @@ export function bestOf(cluster: Cluster, candidates: readonly Candidate[]): Cand
 
 /** Among equals the scheduler leans to the emptiest node. */
 export function likeliestOf(equals: readonly Candidate[]): Candidate {
-  return equals.reduce((emptiest, one) => (one.node.pods.size < emptiest.node.pods.size ? one : emptiest))
+  return equals.reduce((emptiest, one) => (one.node.exposure.pods < emptiest.node.exposure.pods ? one : emptiest))
 }

@@ -39,7 +39,7 @@ function refusalsOf({pod, problem, nodeNames}: Offer, advisor: Advisor): Refusal
     try {
       refuse((name) => policies.on(name))
       // An assumption may be wrong, so it can refuse a node but never clear one.
-      if (assumptions.inBurst) assumptions.within(cluster, () => refuse((name) => policies.on(name)))
+      if (assumptions.inBurst) assumptions.withinExposures(cluster, () => refuse((name) => policies.on(name)))
     } catch (error) {
       // An error status would let the pod through a scheduler that may ignore us.
       advisor.warn({code: 'FilterFailed', message: `Policies could not be judged: ${messageOf(error)}`})

@@ -25,7 +25,7 @@ export function prioritize(offer: Offer, advisor: Advisor): number[] {
   const scored = offered.filter((node): node is NodeInfo => node?.scored === true)
   if (scored.length === 0) return nodeNames.map(() => WORST)
 
-  const {scores, likeliest} = assumptions.within(cluster, () => {
+  const {scores, likeliest} = assumptions.withinExposures(cluster, () => {
     const candidates = scoreNodes(cluster, pod.spec, scored)
     const best = bestOf(cluster, candidates)
     const likeliest = likeliestOf(best)

@@ -62,7 +62,8 @@ try {
   await plane.create([...spoCrds('cluster-v1beta1'), ...profiles, ...nodes])
   const {cert, flags} = routes.aCertificate()
   servers.push(await routes.startServe(plane), await routes.startServe(plane, flags))
-  await Promise.all([routes.startStockScheduler(plane), routes.startExtendedScheduler(plane, servers[0].url)])
+  await routes.startStockScheduler(plane)
+  await routes.startExtendedScheduler(plane, servers[0].url)
   const table = {'scheduler alone': await measure(plane, routes.STOCK), extender: await measure(plane)}
   await routes.installWebhook(plane, servers[1].url, cert)
   table.webhook = await measure(plane, routes.STOCK)

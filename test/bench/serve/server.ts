@@ -13,12 +13,12 @@ const ASKED_EVERY = 500
 const {cluster, projector} = aLargeModel()
 const assumptions = new Assumptions()
 const warn = ({message}) => console.error(message)
-const served = () => ({cluster, assumptions, ready: true, warn() {}, onPolicyError() {}})
+const advisor = () => ({cluster, assumptions, ready: true, warn() {}, onPolicyError() {}})
 const constant = ({NodeNames}) => NodeNames.map((Host) => ({Host, Score: 5}))
 const model = {cluster, unreadable: 0, whyUnready: () => [], ageMs: () => 0}
 const handler = handlerFor({
   routes: {...ROUTES, '/constant': constant},
-  served,
+  advisor,
   whyUnready: model.whyUnready,
   metrics: new Metrics(model, []),
   maxBodyBytes: Infinity,
@@ -28,8 +28,8 @@ const handler = handlerFor({
 function askAbout(serial) {
   const pod = aUniquePod(serial)
   const request = {uid: `${serial}`, kind: {kind: 'Pod'}, operation: 'CREATE', object: pod}
-  ROUTES['/mutate']({apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', request}, served())
-  ROUTES['/prioritize']({Pod: pod, NodeNames: [nodeName(0), nodeName(1)]}, served())
+  ROUTES['/mutate']({apiVersion: 'admission.k8s.io/v1', kind: 'AdmissionReview', request}, advisor())
+  ROUTES['/prioritize']({Pod: pod, NodeNames: [nodeName(0), nodeName(1)]}, advisor())
 }
 
 let oldest = 0
