@@ -6,7 +6,6 @@ import {join} from 'node:path'
 import {fileURLToPath} from 'node:url'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
-const {dependencies} = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))
 
 const {metafile} = await build({
   absWorkingDir: root,
@@ -19,8 +18,17 @@ const {metafile} = await build({
   platform: 'node',
   target: 'node20',
   metafile: true,
-  // zod alone is bundled: loading its many modules one by one costs more than the rest of a small run.
-  external: Object.keys(dependencies).filter((name) => name !== 'zod'),
+  // Names stay, so that a stack trace can be read.
+  minifyWhitespace: true,
+  lineLimit: 200,
+  // oclif would load semver only to compare Node's version with its own minimum, which is below ours.
+  define: {'process.env.OCLIF_DISABLE_ENGINE_WARNING': '"true"'},
+  // oclif looks for these only to run commands from source.
+  external: ['typescript', 'ts-node', 'tsx'],
+  // Bundled CommonJS packages still require Node's own modules.
+  banner: {
+    js: "import {createRequire as makeRequire} from 'node:module'; const require = makeRequire(import.meta.url);",
+  },
 })
 
 const built = new Set(Object.keys(metafile.outputs).map((path) => join(root, path)))
@@ -28,7 +36,7 @@ for (const entry of readdirSync(join(root, 'dist'), {recursive: true})) {
   const path = join(root, 'dist', entry)
   if (path.endsWith('.js') && !built.has(path)) rmSync(path)
 }
-writeFileSync(join(root, 'dist/zod.LICENSE'), readFileSync(join(root, 'node_modules/zod/LICENSE')))
+writeFileSync(join(root, 'dist/LICENSES.txt'), licencesOfBundled())
 
 settings.enableAutoTranspile = false
 const plugin = new Plugin({
@@ -40,3 +48,15 @@ const plugin = new Plugin({
 })
 await plugin.load()
 writeFileSync(join(root, 'oclif.manifest.json'), JSON.stringify(plugin.manifest))
+
+function licencesOfBundled() {
+  const inputs = Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs))
+  const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []))
+  const notices = [...folders].sort().map((folder) => {
+    const read = (file) => readFileSync(join(root, folder, file), 'utf8')
+    const {name, version, license} = JSON.parse(read('package.json'))
+    const texts = readdirSync(join(root, folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file))
+    return [`==== ${name} ${version} (${license})`, ...texts.map(read)].join('\n\n')
+  })
+  return notices.join('\n\n')
+}

@@ -39,7 +39,7 @@ export async function connect(options: ConnectOptions): Promise<ApiClient | unde
   const proxy = proxyFor(target)
   const credentials = credentialsFor(target, {timeoutMs, signal: lifetime.signal, warn})
   // Loading it takes longer than a whole offline run.
-  const {KubeConfig} = await import('@kubernetes/client-node')
+  const {KubeConfig} = await import('./kubernetes-client.js')
   return new RetryingClient({
     peer: {context, server, proxyHost: proxy?.host},
     namespace,

@@ -1,4 +1,4 @@
-import {Config, Errors, run, settings} from '@oclif/core'
+import {Config, run, settings, type Errors} from '@oclif/core'
 import {EXIT, messageOf, UserError} from '../errors/errors.js'
 import {didYouMean} from '../errors/suggest.js'
 import {safeText} from '../render/safe-text.js'
@@ -38,7 +38,7 @@ function onOutputError(error: NodeJS.ErrnoException): void {
 
 /** Prints the error, and gives its exit code. */
 function report(error: unknown): number {
-  if (error instanceof Errors.ExitError) return error.oclif.exit ?? EXIT.yes
+  if (isExit(error)) return error.oclif.exit ?? EXIT.yes
   if (error instanceof UserError) {
     printError(error.message, error.remedy)
     return error.exitCode
@@ -50,6 +50,11 @@ function report(error: unknown): number {
   const trace = error instanceof Error ? (error.stack?.split('\n').slice(1) ?? []) : []
   printError(messageOf(error), 'This is a bug in sysched. Please report it with the command and this trace:', ...trace)
   return EXIT.bug
+}
+
+/** Not by class: oclif's plugins have their own copy of it. */
+function isExit(error: unknown): error is Errors.ExitError {
+  return error instanceof Error && 'code' in error && error.code === 'EEXIT'
 }
 
 function printError(...parts: string[]): void {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict'
 import {spawnSync} from 'node:child_process'
+import {readdirSync} from 'node:fs'
 import {pathToFileURL} from 'node:url'
 import {aNode, aPod, fileOf} from '../support/objects.js'
 import {scratchFolder} from '../support/scratch.js'
@@ -70,21 +71,24 @@ describe('the command line', () => {
   })
 
   it('does not load the Kubernetes client offline', async () => {
-    const hooks = `export function resolve(specifier, context, next) {
-      if (specifier.startsWith('@kubernetes/')) throw new Error('The client was loaded')
-      return next(specifier, context)
+    // By content, as the client is bundled.
+    const hooks = `export async function load(url, context, next) {
+      const loaded = await next(url, context)
+      if (String(loaded.source).includes('loadFromClusterAndUser')) throw new Error('The client was loaded')
+      return loaded
     }`
     const folder = scratchFolder({
       'hooks.mjs': hooks,
       'register.mjs': "import {register} from 'node:module'; register('./hooks.mjs', import.meta.url)",
     })
     const env = {NODE_OPTIONS: `--import ${pathToFileURL(folder)}/register.mjs`}
-    for (const args of [['score', POD], ['nodes'], ['snapshot', `${folder}/saved.json`]]) {
+    const offline = [['nodes'], ['rebalance'], ['blast-radius'], ['snapshot', `${folder}/saved.json`]]
+    for (const args of [...offline, ...['score', 'check', 'plan'].map((command) => [command, POD])]) {
       const {code, stderr} = await sysched([...args, '--demo'], {env})
       assert.equal(code, 0, stderr)
     }
-    const loading = ['--input-type=module', '--eval', "import '@kubernetes/client-node'"]
-    const control = spawnSync(process.execPath, loading, {cwd: ROOT, env, encoding: 'utf8'})
+    const chunk = readdirSync(`${ROOT}dist/chunks`).find((name) => name.startsWith('kubernetes-client'))
+    const control = spawnSync(process.execPath, [`${ROOT}dist/chunks/${chunk}`], {env, encoding: 'utf8'})
     assert.match(control.stderr, /The client was loaded/)
   })
 })
