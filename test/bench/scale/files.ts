@@ -1,0 +1,63 @@
+// Dumps and snapshots, against jq and each other.
+import {statSync} from 'node:fs'
+import {inTurn, ratio, sysched} from './measure.js'
+
+const GROUP_BY_NODE =
+  '[.items[] | select(.kind == "Pod")] | group_by(.spec.nodeName) | map({node: .[0].spec.nodeName, pods: length})'
+
+const TARGETS = [
+  {pods: 30_000, jqTime: 2, jqMemory: 7, snapshotTime: 6},
+  {pods: 150_000, jqTime: 3, jqMemory: 20, snapshotTime: 10, snapshotSize: 300},
+]
+
+const score = (manifest, cluster, ...flags) => sysched('score', manifest, '--snapshot', cluster, ...flags)
+
+export async function dumps({dumpOf, snapshotOf, manifestsOf}, rounds) {
+  const manifest = manifestsOf(1)
+  for (const {pods, jqTime, jqMemory, snapshotTime, snapshotSize} of TARGETS) {
+    const [dump, snapshot] = [await dumpOf(pods), await snapshotOf(pods)]
+    const [jq, onDump, onSnapshot] = await inTurn(rounds, [
+      ['jq', GROUP_BY_NODE, dump],
+      score(manifest, dump),
+      score(manifest, snapshot),
+    ])
+    ratio(`${pods} pods: time, jq / score on the dump`, jq.seconds, onDump.seconds, 's', {least: jqTime})
+    ratio(`${pods} pods: memory, jq / score on the dump`, jq.megabytes, onDump.megabytes, 'MB', {least: jqMemory})
+    ratio(`${pods} pods: time, score on the dump / on its snapshot`, onDump.seconds, onSnapshot.seconds, 's', {
+      least: snapshotTime,
+    })
+    ratio(
+      `${pods} pods: size, dump / gzipped snapshot`,
+      statSync(dump).size / 1e6,
+      statSync(snapshot).size / 1e6,
+      'MB',
+      {least: snapshotSize},
+    )
+  }
+}
+
+export async function output({snapshotOf, manifestsOf}, rounds) {
+  const command = score(manifestsOf(1), await snapshotOf(150_000))
+  const [few, table, json] = await inTurn(rounds, [command, [...command, '--top', '0'], [...command, '-o', 'json']])
+  ratio('5000 nodes: time, all rows / 20 rows', table.seconds, few.seconds, 's')
+  ratio('5000 nodes: time, JSON / 20 rows', json.seconds, few.seconds, 's')
+}
+
+export async function yaml({dumpOf, manifestsOf}) {
+  const dumps = [await dumpOf(15_000, {format: 'yaml'}), await dumpOf(30_000, {format: 'yaml'}), await dumpOf(30_000)]
+  const [half, whole, json] = await inTurn(
+    1,
+    dumps.map((dump) => score(manifestsOf(1), dump)),
+  )
+  ratio('YAML dump: memory, 30000 / 15000 pods', whole.megabytes, half.megabytes, 'MB')
+  ratio('30000 pods: memory, YAML dump / JSON dump', whole.megabytes, json.megabytes, 'MB')
+  ratio('30000 pods: time, YAML dump / JSON dump', whole.seconds, json.seconds, 's')
+}
+
+export async function start(_, rounds) {
+  const [demo, bare] = await inTurn(7 * rounds, [
+    sysched('score', 'examples/pod.yaml', '--demo'),
+    [process.execPath, '-e', '0'],
+  ])
+  ratio('Start: time, score --demo / node -e 0', demo.seconds, bare.seconds, 's', {most: 10})
+}
