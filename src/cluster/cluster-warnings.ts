@@ -2,11 +2,11 @@ import type {Warnings} from '../errors/warnings.js'
 import {isReady} from '../kube/node.js'
 import type {PodSyscalls} from '../seccomp/effective.js'
 import type {Cluster} from './cluster.js'
-import {byNamespace} from './own-pods.js'
 
 /** Says aloud what the cluster's numbers assume or leave out. */
 export function warnAboutCluster(cluster: Cluster, warnings: Warnings): void {
   const podsBySyscalls = new Map<PodSyscalls, number>()
+  const unpinnedAgents = new Map<string, number>()
   for (const info of cluster.nodes()) {
     if (isReady(info.node) === undefined) {
       warnings.add({
@@ -14,15 +14,18 @@ export function warnAboutCluster(cluster: Cluster, warnings: Warnings): void {
         message: `Node ${info.name} has no Ready condition, and is taken as ready.`,
       })
     }
-    for (const pod of info.pods) {
-      if (info.counts(pod)) {
-        const syscalls = info.syscallsOf(pod.spec)
-        if (syscalls.warnings.length > 0) podsBySyscalls.set(syscalls, (podsBySyscalls.get(syscalls) ?? 0) + 1)
-      } else if (pod.owner?.kind === 'DaemonSet' && !pod.pinned && !cluster.measure.countsAgents) {
-        const message = `A pod claims DaemonSet ${pod.namespace}/${pod.owner.name} as its owner, but lacks that controller's node pin. It is set aside as an agent; --include-node-agents counts it.`
-        warnings.add({code: 'UnpinnedAgent', message})
-      }
+    for (const syscalls of info.uncertainSyscalls())
+      podsBySyscalls.set(syscalls, (podsBySyscalls.get(syscalls) ?? 0) + 1)
+    if (cluster.measure.countsAgents) continue
+    for (const {owner, pinned, namespace} of info.pods) {
+      if (pinned || owner?.kind !== 'DaemonSet') continue
+      const name = `${namespace}/${owner.name}`
+      unpinnedAgents.set(name, (unpinnedAgents.get(name) ?? 0) + 1)
     }
+  }
+  for (const [name, pods] of unpinnedAgents) {
+    const message = `A pod claims DaemonSet ${name} as its owner, but lacks that controller's node pin. It is set aside as an agent; --include-node-agents counts it.`
+    warnings.add({code: 'UnpinnedAgent', message}, pods)
   }
   for (const [syscalls, pods] of podsBySyscalls) for (const warning of syscalls.warnings) warnings.add(warning, pods)
 
@@ -40,7 +43,7 @@ export function warnAboutCluster(cluster: Cluster, warnings: Warnings): void {
     warnings.add({code: 'UnusedSeccompDefault', message})
   }
   for (const namespace of cluster.measure.options.excludeNamespaces) {
-    if (cluster.get('Namespace', namespace) || cluster.index(byNamespace).get(namespace).size > 0) continue
+    if (cluster.get('Namespace', namespace) || cluster.podsIn(namespace).length > 0) continue
     warnings.add({code: 'UnknownNamespace', message: `--exclude-namespace names "${namespace}", which has no pods.`})
   }
 }

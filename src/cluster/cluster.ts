@@ -1,6 +1,6 @@
 import type {KubeObject, ObjectRef} from '../kube/kinds.js'
 import {compareText} from '../kube/order.js'
-import {podKey, type Pod} from '../kube/pod.js'
+import type {Pod} from '../kube/pod.js'
 import {remember} from '../kube/remember.js'
 import {DEFAULT_MEASURE, Measure, type MeasureOptions} from './measure.js'
 import {NodeInfo} from './node-info.js'
@@ -8,12 +8,15 @@ import {ObjectStore} from './object-store.js'
 import {PodIndex, type KeysOf} from './pod-index.js'
 
 const newSet = () => new Set<Pod>()
+const newMap = () => new Map<string, Pod>()
 
 /** The one model behind every command. Objects may arrive in any order; it changes only by upsert and remove. */
 export class Cluster extends ObjectStore {
   readonly measure: Measure
-  readonly #pods = new Map<string, Pod>()
+  /** By namespace and name. Joined keys would cost a string for each pod. */
+  readonly #pods = new Map<string, Map<string, Pod>>()
   readonly #podsByNode = new Map<string, Set<Pod>>()
+  readonly #nominated = new Set<Pod>()
   readonly #nodes = new Map<string, NodeInfo>()
   readonly #indexes = new Map<KeysOf, PodIndex>()
   #sortedNodes?: NodeInfo[]
@@ -34,7 +37,7 @@ export class Cluster extends ObjectStore {
   }
 
   remove(ref: ObjectRef): void {
-    if (ref.kind === 'Pod') return this.#removePod(podKey(ref))
+    if (ref.kind === 'Pod') return this.#removePod(this.pod(ref.namespace ?? '', ref.name))
     this.delete(ref)
     if (ref.kind === 'Node') {
       this.#nodes.delete(ref.name)
@@ -53,12 +56,21 @@ export class Cluster extends ObjectStore {
   }
 
   /** All that have not finished, bound or not. */
-  pods(): IterableIterator<Pod> {
-    return this.#pods.values()
+  *pods(): IterableIterator<Pod> {
+    for (const pods of this.#pods.values()) yield* pods.values()
+  }
+
+  /** The unbound pods that wait for a preemption on some node. */
+  nominatedPods(): ReadonlySet<Pod> {
+    return this.#nominated
+  }
+
+  podsIn(namespace: string): Pod[] {
+    return [...(this.#pods.get(namespace)?.values() ?? [])]
   }
 
   pod(namespace: string, name: string): Pod | undefined {
-    return this.#pods.get(podKey({namespace, name}))
+    return this.#pods.get(namespace)?.get(name)
   }
 
   /** The names of nodes that pods are bound to, but that the cluster does not have. */
@@ -91,21 +103,25 @@ export class Cluster extends ObjectStore {
   }
 
   #upsertPod(pod: Pod): void {
-    const key = podKey(pod)
-    this.#removePod(key)
+    this.#removePod(this.pod(pod.namespace, pod.name))
     if (pod.finished) return
-    this.#pods.set(key, pod)
+    remember(this.#pods, pod.namespace, newMap).set(pod.name, pod)
     for (const index of this.#indexes.values()) index.add(pod)
-    if (pod.nodeName === undefined) return
+    if (pod.nodeName === undefined) {
+      if (pod.nominatedNodeName) this.#nominated.add(pod)
+      return
+    }
     remember(this.#podsByNode, pod.nodeName, newSet).add(pod)
     this.#nodes.get(pod.nodeName)?.podAdded(pod)
   }
 
-  #removePod(key: string): void {
-    const pod = this.#pods.get(key)
+  #removePod(pod: Pod | undefined): void {
     if (!pod) return
-    this.#pods.delete(key)
+    const namespace = this.#pods.get(pod.namespace)!
+    namespace.delete(pod.name)
+    if (namespace.size === 0) this.#pods.delete(pod.namespace)
     for (const index of this.#indexes.values()) index.remove(pod)
+    this.#nominated.delete(pod)
     if (pod.nodeName === undefined) return
     const [neighbours, node] = [this.#podsByNode.get(pod.nodeName)!, this.#nodes.get(pod.nodeName)]
     neighbours.delete(pod)

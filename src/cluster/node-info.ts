@@ -23,6 +23,7 @@ export class NodeInfo {
   #totals?: Map<Tally<unknown>, unknown>
   #exposure?: Exposure
   #generation = 0
+  #mayWarn = false
 
   constructor(
     readonly node: Node,
@@ -56,9 +57,17 @@ export class NodeInfo {
     const current = this.#currentExposure()
     if (current) return current
     const exposure = new Exposure(this.measure.space)
-    for (const pod of this.pods) if (this.counts(pod)) exposure.add(this.syscallsOf(pod.spec).set)
+    for (const pod of this.pods) if (this.counts(pod)) this.#expose(exposure, pod)
     this.#generation = this.measure.resolver.generation
     return (this.#exposure = exposure)
+  }
+
+  /** The syscalls of those pods in ExS that come with warnings, one entry a pod. */
+  uncertainSyscalls(): PodSyscalls[] {
+    if (this.exposure.pods === 0 || !this.#mayWarn) return []
+    return this.countedPods()
+      .map(({spec}) => this.syscallsOf(spec))
+      .filter(({warnings}) => warnings.length > 0)
   }
 
   /** `tally` identifies the total, so it must be a constant. */
@@ -75,13 +84,20 @@ export class NodeInfo {
   /** For the cluster alone to call. */
   podAdded(pod: Pod): void {
     this.#totals?.forEach((total, tally) => tally.change(total, pod, 1))
-    if (this.counts(pod)) this.#currentExposure()?.add(this.syscallsOf(pod.spec).set)
+    const exposure = this.#currentExposure()
+    if (exposure && this.counts(pod)) this.#expose(exposure, pod)
   }
 
   /** For the cluster alone to call. */
   podRemoved(pod: Pod): void {
     this.#totals?.forEach((total, tally) => tally.change(total, pod, -1))
     if (this.counts(pod)) this.#currentExposure()?.remove(this.syscallsOf(pod.spec).set)
+  }
+
+  #expose(exposure: Exposure, pod: Pod): void {
+    const {set, warnings} = this.syscallsOf(pod.spec)
+    exposure.add(set)
+    this.#mayWarn ||= warnings.length > 0
   }
 
   #currentExposure(): Exposure | undefined {

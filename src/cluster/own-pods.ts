@@ -4,8 +4,6 @@ import type {Pod} from '../kube/pod.js'
 import {matchesSelector} from '../kube/selectors.js'
 import type {Cluster} from './cluster.js'
 
-export const byNamespace = (pod: Pod): string[] => [pod.namespace]
-
 /** The present pods of a workload, which applying it again would replace. */
 export function ownPods(cluster: Cluster, workload: WorkloadRef & {selector?: LabelSelector}): Pod[] {
   const {kind, namespace, name, selector} = workload
@@ -20,5 +18,5 @@ export function ownPods(cluster: Cluster, workload: WorkloadRef & {selector?: La
     const isRevision = inferred.kind === 'ReplicaSet' && /^-[^-]+$/.test(owner.name.slice(name.length))
     return kind === 'Deployment' && isRevision && matchesSelector(pod.labels, selector)
   }
-  return [...cluster.index(byNamespace).get(namespace)].filter(isOwn)
+  return cluster.podsIn(namespace).filter(isOwn)
 }

@@ -14,6 +14,8 @@ export interface DumpSink {
   list?(itemKind: string, apiVersion: string): void
   /** The bytes read so far, as they are stored: before unzipping, and over all files of a folder. */
   progress?(bytes: number): void
+  /** A source that starts with this text is one JSON document, and is parsed without first looking for its end. */
+  wholeFrom?: string
   warn: Warn
 }
 

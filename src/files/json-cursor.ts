@@ -84,6 +84,23 @@ export class JsonCursor {
     }
   }
 
+  /** All the remaining text, as one value. */
+  async rest(): Promise<unknown> {
+    const location = this.location()
+    let text = this.#text.slice(this.#at)
+    for (let chunk; (chunk = (await this.chunks.next()).value) !== undefined;) {
+      text += chunk
+      if (text.length > MAX_JSON_VALUE_SIZE) throw tooLarge('The file', MAX_JSON_VALUE_SIZE, location)
+    }
+    this.#at = this.#text.length
+    try {
+      return JSON.parse(text)
+    } catch (error) {
+      const isCut = new JsonScanner().findEnd(text, 0) === NOT_FOUND
+      throw isCut ? this.#truncated() : explain(error, text, location)
+    }
+  }
+
   #guessObject(): unknown {
     const end = guessObjectEnd(this.#text, this.#at)
     this.#mayGuess = false

@@ -2,7 +2,7 @@ import type {PlannedWorkload, PlanReport} from '../reports/plan.js'
 import {renderComparison} from './comparison.js'
 import {table} from './table.js'
 import {blocks, lines, wrap, type View} from './view.js'
-import {describeSetAside, plural, workloadName} from './words.js'
+import {describeSetAside, describeWeights, plural, workloadName} from './words.js'
 
 const MOST_NODES_A_WORKLOAD = 5
 
@@ -34,7 +34,11 @@ export function renderPlan(report: PlanReport, view: View): string {
       ...workloads.map((workload) => workload.reason !== undefined && wrap(shortfall(workload, view), view, '  ', '')),
     ),
     renderComparison(report, view),
-    lines(...describeSetAside(setAside).map((text) => view.paint.dim(wrap(text, view)))),
+    lines(
+      ...[...describeWeights(report.weights), ...describeSetAside(setAside)].map((text) =>
+        view.paint.dim(wrap(text, view)),
+      ),
+    ),
   )
 }
 

@@ -2,12 +2,17 @@ import type {RebalanceReport} from '../reports/rebalance.js'
 import {renderComparison} from './comparison.js'
 import {table} from './table.js'
 import {blocks, lines, wrap, type View} from './view.js'
-import {describeSetAside} from './words.js'
+import {describeSetAside, describeWeights} from './words.js'
 
 export function renderRebalance(report: RebalanceReport, view: View): string {
   const {moves, immovable, setAside} = report
   const staying = immovable.map(({reason, pods}) => `${pods} (${reason})`).join(', ')
-  const notes = [...(staying ? [`Pods that may not move: ${staying}.`] : []), ...describeSetAside(setAside)]
+  const notes = [
+    ...(staying ? [`Pods that may not move: ${staying}.`] : []),
+    ...describeWeights(report.weights),
+    ...describeSetAside(setAside),
+  ]
+  const preparing = moves.some(({gain}) => gain <= 0) ? ' Those without a gain prepare later ones.' : ''
   const listed =
     moves.length > 0 &&
     table(
@@ -22,7 +27,7 @@ export function renderRebalance(report: RebalanceReport, view: View): string {
     )
   return blocks(
     listed
-      ? lines(listed, 'These moves fit in this order. Nothing has been changed.')
+      ? lines(listed, wrap(`These moves fit in this order.${preparing} Nothing has been changed.`, view))
       : 'No move was found that cuts ExS.',
     renderComparison(report, view),
     lines(...notes.map((text) => view.paint.dim(wrap(text, view)))),

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import {count, model, setAside, warnings, workloadRef} from './common.js'
+import {count, model, setAside, warnings, weights, workloadRef} from './common.js'
 
 export const totals = z.object({
   exs: z.number(),
@@ -25,6 +25,7 @@ export type PlannedWorkload = z.infer<typeof plannedWorkload>
 
 export const planReport = z.object({
   model,
+  weights,
   before: totals,
   after: totals,
   workloads: z.array(plannedWorkload),

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import {count, model, setAside, warnings, workloadRef} from './common.js'
+import {count, model, setAside, warnings, weights, workloadRef} from './common.js'
 import {changedNodes, totals} from './plan.js'
 
 const move = z.object({
@@ -13,6 +13,7 @@ const move = z.object({
 
 export const rebalanceReport = z.object({
   model,
+  weights,
   before: totals,
   after: totals,
   moves: z.array(move).describe('In an order in which each fits.'),

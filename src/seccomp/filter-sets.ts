@@ -46,12 +46,13 @@ export class FilterSets {
     const known = remember(this.#profiles, profile, () => new QuickLRU<string, ProfileSets>(BY_CAPABILITIES))
     return remember(known, key, () => {
       const permitted = this.#setOf(permittedNames(profile, reader), platform)
+      const rules = profile.syscalls?.some(({args}) => args?.length) ? [...decidingRules(profile, reader)] : []
       const audited = auditedNames(profile, reader)
       const listed = audited && this.space.intersection(permitted, this.#setOf(audited, platform))
       return {
         permitted,
         listed: listed && this.space.intern(listed),
-        conditional: new Map([...decidingRules(profile, reader)].filter(([, rules]) => rules[0]!.args?.length)),
+        conditional: new Map(rules.filter(([, [first]]) => first!.args?.length)),
         passesUnmatched: letsThrough(profile.defaultAction),
       }
     })

@@ -31,6 +31,13 @@ interface Resolution {
 /** The resolutions of all specs that are alike in what bears on syscalls. */
 type Shape = Map<Platform, Resolution>
 
+const NONE: Container[] = []
+const essences = new WeakMap<Container[], string>()
+
+function essenceOf(containers: Container[]): string {
+  return JSON.stringify(containers.map((one) => [one.name, one.restartPolicy, one.securityContext]))
+}
+
 /** Resolves a spec once for each platform, and again only if something that it looked up has changed. */
 export class Resolver {
   readonly profiles: ProfileFinder
@@ -69,14 +76,10 @@ export class Resolver {
   }
 
   readonly #shapeOf = (spec: PodSpec): Shape => {
-    const essence = (containers?: Container[]) =>
-      containers?.map((one) => [one.name, one.restartPolicy, one.securityContext])
-    const key = JSON.stringify([
-      [spec.containers, spec.initContainers, spec.ephemeralContainers].map(essence),
-      spec.securityContext,
-      spec.runtimeClassName,
-      spec.seccompAnnotations,
-    ])
+    const {containers, initContainers = NONE, ephemeralContainers = NONE} = spec
+    const key =
+      [containers, initContainers, ephemeralContainers].map((list) => remember(essences, list, essenceOf)).join() +
+      JSON.stringify([spec.securityContext, spec.runtimeClassName, spec.seccompAnnotations])
     return remember(this.#shapes, key, (): Shape => new Map())
   }
 

@@ -40,6 +40,13 @@ export function decidingRules(profile: Profile, reader: Reader): Map<string, Rul
 
 /** The names that the kernel lets through, for some arguments at least. They need not be implemented. */
 export function permittedNames(profile: Profile, reader: Reader): string[] {
+  // Most profiles are one plain allow list, and then no rule can shadow another.
+  const {defaultAction, syscalls = []} = profile
+  if (!letsThrough(defaultAction) && syscalls.every(({action}) => letsThrough(action))) {
+    return ([] as string[]).concat(
+      ...syscalls.filter((rule) => applies(rule, reader)).map((rule) => namesOf(rule, reader.runtime)),
+    )
+  }
   const rules = decidingRules(profile, reader)
   if (!letsThrough(profile.defaultAction)) {
     return [...rules.keys()].filter((name) => rules.get(name)!.some(({action}) => letsThrough(action)))

@@ -57,6 +57,7 @@ export function planInputs(inputs: Inputs, minNodes: number, feedback: Feedback)
   for (const placed of workloads) warnOfFewNodes(cluster, placed, minNodes, warn)
   const report = {
     model: cluster.measure.options.model,
+    weights: cluster.measure.options.weights,
     ...compare(),
     workloads: workloads.map((placed) => summaryOf(cluster, placed)),
     setAside,

@@ -31,6 +31,7 @@ export async function rebalance(
   }
   return {
     model: cluster.measure.options.model,
+    weights: cluster.measure.options.weights,
     ...compare(),
     moves: moves.map(({pod, from, to, gain}) => ({
       namespace: pod.namespace,

@@ -4,10 +4,6 @@ import {podKey, type Pod} from '../../kube/pod.js'
 import {remember} from '../../kube/remember.js'
 import {bypassesScheduler} from '../filter.js'
 
-const NOMINATED = 'nominated'
-const [IS_NOMINATED, IS_NOT] = [[NOMINATED], []]
-const byNomination = (pod: Pod) => (pod.nodeName === undefined && pod.nominatedNodeName ? IS_NOMINATED : IS_NOT)
-
 const BUILT_IN_PRIORITIES = new Map([
   ['system-cluster-critical', 2_000_000_000],
   ['system-node-critical', 2_000_001_000],
@@ -23,7 +19,7 @@ export function nominatedAhead(pod: Pod, cluster: Cluster): ReadonlyMap<string, 
   const byNode = new Map<string, Pod[]>()
   if (bypassesScheduler(pod)) return byNode
   const priority = priorityOf(pod.spec) ?? -Infinity
-  for (const other of cluster.index(byNomination).get(NOMINATED)) {
+  for (const other of cluster.nominatedPods()) {
     if (podKey(other) === podKey(pod) || (priorityOf(other.spec) ?? Infinity) < priority) continue
     remember(byNode, other.nominatedNodeName!, (): Pod[] => []).push(other)
   }

@@ -1,16 +1,18 @@
 import type {ResourceList} from '../../kube/fields.js'
-import type {PodSpec} from '../../kube/pod-spec.js'
+import type {Container, PodSpec} from '../../kube/pod-spec.js'
 import {divideRoundingUp, toThousandths} from '../../kube/quantity.js'
 import {remember} from '../../kube/remember.js'
 import {containerTotals} from '../../workloads/admission/resources.js'
 
 export type Amounts = Map<string, bigint>
 
-const requestsBySpec = new WeakMap<PodSpec, Amounts>()
+const knownRequests = new WeakMap<PodSpec | Container[], Amounts>()
 
 /** What a pod takes from its node: millicores of cpu, whole units of all else. */
 export function podRequests(spec: PodSpec): ReadonlyMap<string, bigint> {
-  return remember(requestsBySpec, spec, totalRequests)
+  // Far more specs share their containers than share everything.
+  const key = spec.initContainers || spec.resources || spec.overhead ? spec : spec.containers
+  return knownRequests.get(key) ?? remember(knownRequests, key, () => totalRequests(spec))
 }
 
 export function amountsOf(list: ResourceList | undefined): Amounts {

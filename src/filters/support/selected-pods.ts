@@ -1,5 +1,4 @@
 import type {Cluster} from '../../cluster/cluster.js'
-import {byNamespace} from '../../cluster/own-pods.js'
 import type {KeysOf, PodIndex} from '../../cluster/pod-index.js'
 import type {LabelSelector} from '../../kube/fields.js'
 import type {Pod} from '../../kube/pod.js'
@@ -39,7 +38,7 @@ function candidates(cluster: Cluster, selector: LabelSelector, namespace: string
     const keys = choices.map((tokens) => scoped(namespace, tokens))
     return fewest(cluster.index(inNamespace), keys)
   }
-  return [namespace === undefined ? cluster.pods() : cluster.index(byNamespace).get(namespace)]
+  return [namespace === undefined ? cluster.pods() : cluster.podsIn(namespace)]
 }
 
 /** The pods of the requirement that the fewest meet. */

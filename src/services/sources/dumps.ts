@@ -1,6 +1,12 @@
 import type {Cluster} from '../../cluster/cluster.js'
 import type {Gap} from '../../cluster/object-store.js'
-import {decodeSnapshot, isSnapshot, type Provenance, type Snapshot} from '../../cluster/snapshot-format.js'
+import {
+  decodeSnapshot,
+  isSnapshot,
+  SNAPSHOT_START,
+  type Provenance,
+  type Snapshot,
+} from '../../cluster/snapshot-format.js'
 import {InputError, type Location} from '../../errors/errors.js'
 import {locating} from '../../errors/field-error.js'
 import type {Warning} from '../../errors/warnings.js'
@@ -61,6 +67,7 @@ export async function loadDumps(paths: readonly string[], cluster: Cluster, feed
         if (kind) gaps.delete(kind)
       },
       progress: (bytes) => feedback.progress(`Reading ${path}: ${Math.round(bytes / 1e6)} MB`),
+      wholeFrom: SNAPSHOT_START,
       warn: feedback.warnings.add,
     })
   }

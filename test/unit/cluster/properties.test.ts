@@ -2,7 +2,6 @@ import fc from 'fast-check'
 import assert from 'node:assert/strict'
 import {Cluster} from '../../../src/cluster/cluster.js'
 import {Exposure} from '../../../src/cluster/exposure.js'
-import {byNamespace} from '../../../src/cluster/own-pods.js'
 import {refOf} from '../../../src/kube/kinds.js'
 import {SyscallSpace} from '../../../src/syscalls/space.js'
 import {aCluster, aNode, aPod, aProfile, compact, runtimeDefault} from '../../support/objects.js'
@@ -99,6 +98,7 @@ describe('a cluster that changes', () => {
     reads: fc.boolean(),
   })
 
+  const byNode = ({nodeName}) => [nodeName]
   const stateOf = (cluster) => ({
     exs: cluster.exs,
     nodes: cluster.nodes().map(({name, pods, exposure}) => ({
@@ -108,7 +108,8 @@ describe('a cluster that changes', () => {
       union: cluster.measure.space.names(exposure.union),
     })),
     missing: cluster.missingNodes(),
-    inShop: cluster.index(byNamespace).get('shop').size,
+    inShop: cluster.podsIn('shop').length,
+    indexed: cluster.index(byNode).get('n1').size,
   })
 
   for (const model of ['effective', 'plugin']) {

@@ -118,6 +118,8 @@ describe('a snapshot', () => {
     'no pods': {pods: undefined},
     'a pod that is no row': {pods: [7]},
     'rows that point past a table': {specs: []},
+    'specs without their fields': {specFields: {}},
+    'more names than pods': {pods: [{names: ['a', 'b'], templates: [0], flags: [0]}]},
     'a bad time': {createdAt: 'yesterday'},
     'a nameless node': {objects: [{kind: 'Node', metadata: {}}]},
   }

@@ -1,0 +1,155 @@
+// How a snapshot stores pods. Each level names what it shares by a number into the table before it:
+// the fields of specs, the specs, the templates (all that replicas have in common), and the pods, node by node.
+import * as z from 'zod'
+import {FieldError, type FieldPath} from '../errors/field-error.js'
+import {labels, text, type Labels} from '../kube/fields.js'
+import {compareText} from '../kube/order.js'
+import {podSpec, type PodSpec} from '../kube/pod-spec.js'
+import type {Owner, Pod} from '../kube/pod.js'
+import {isMap} from '../kube/raw.js'
+import {remember} from '../kube/remember.js'
+
+/** A pod's flags are a sum of these. Stored files depend on the values. */
+const [TERMINATING, READY, STATIC, PINNED] = [1, 2, 4, 8]
+
+const specFieldSchemas = Object.entries({...podSpec.shape, seccompAnnotations: labels})
+
+/** The long lists are checked by hand, which is several times as fast. */
+const longList = z.custom<unknown[]>(Array.isArray)
+
+export const storedPods = z.object({
+  specFields: z.object(
+    Object.fromEntries(specFieldSchemas.map(([field, schema]) => [field, z.array(schema).optional()])),
+  ),
+  specs: longList,
+  templates: longList,
+  pods: z.array(
+    z.object({
+      node: text.optional(),
+      nominated: text.optional(),
+      names: longList,
+      templates: longList,
+      flags: longList,
+    }),
+  ),
+})
+type StoredPods = z.infer<typeof storedPods>
+
+interface Template {
+  namespace: string
+  spec: PodSpec
+  labels: Labels
+  owner?: Owner
+}
+
+/** Gives each distinct value a number. */
+class Table {
+  readonly values: unknown[] = []
+  readonly #byJson = new Map<string, number>()
+
+  numberOf(value: unknown): number {
+    return remember(this.#byJson, JSON.stringify(value), () => this.values.push(value) - 1)
+  }
+}
+
+export function encodePods(pods: Iterable<Pod>): StoredPods {
+  const [fields, specs, templates] = [new Map<string, Table>(), new Table(), new Table()]
+  const specNumbers = new Map<PodSpec, number>()
+  const numberSpec = (spec: PodSpec) => {
+    const present = Object.entries(spec).filter(([, value]) => value !== undefined)
+    const numbered = present.map(([field, value]) => [
+      field,
+      remember(fields, field, () => new Table()).numberOf(value),
+    ])
+    return specs.numberOf(Object.fromEntries(numbered))
+  }
+
+  const groups: StoredPods['pods'] = []
+  for (const pod of [...pods].sort(byPlace)) {
+    const {nodeName: node, nominatedNodeName: nominated, namespace, labels, owner} = pod
+    let group = groups.at(-1)
+    if (!group || group.node !== node || group.nominated !== nominated) {
+      groups.push((group = {node, nominated, names: [], templates: [], flags: []}))
+    }
+    const spec = remember(specNumbers, pod.spec, numberSpec)
+    group.names.push(pod.name)
+    group.templates.push(templates.numberOf([namespace, spec, labels, ...(owner ? [owner.kind, owner.name] : [])]))
+    group.flags.push(
+      (pod.terminating ? TERMINATING : 0) +
+        (pod.ready ? READY : 0) +
+        (pod.static ? STATIC : 0) +
+        (pod.pinned ? PINNED : 0),
+    )
+  }
+  const specFields = Object.fromEntries([...fields].map(([field, {values}]) => [field, values]))
+  return {specFields, specs: specs.values, templates: templates.values, pods: groups} as StoredPods
+}
+
+function byPlace(a: Pod, b: Pod): number {
+  return (
+    compareText(a.nodeName ?? '', b.nodeName ?? '') ||
+    compareText(a.nominatedNodeName ?? '', b.nominatedNodeName ?? '') ||
+    compareText(a.namespace, b.namespace) ||
+    compareText(a.name, b.name)
+  )
+}
+
+/** Throws a FieldError. */
+export function decodePods(stored: StoredPods): Pod[] {
+  const specs = stored.specs.map((row, index) => decodeSpec(row, stored.specFields) ?? damaged(['specs', index]))
+  const templates = stored.templates.map((row, index) => decodeTemplate(row, specs) ?? damaged(['templates', index]))
+  const pods: Pod[] = []
+  stored.pods.forEach((group, index) => {
+    for (let row = 0; row < group.templates.length || row < group.names.length; row++) {
+      const name = group.names[row]
+      const template = entryOf(templates, group.templates[row])
+      const flags = group.flags[row]
+      if (typeof name !== 'string' || typeof flags !== 'number' || !template) return damaged(['pods', index])
+      pods.push({
+        kind: 'Pod',
+        namespace: template.namespace,
+        name,
+        labels: template.labels,
+        spec: template.spec,
+        owner: template.owner,
+        nodeName: group.node,
+        nominatedNodeName: group.nominated,
+        finished: false,
+        terminating: (flags & TERMINATING) !== 0,
+        ready: (flags & READY) !== 0,
+        static: (flags & STATIC) !== 0,
+        pinned: (flags & PINNED) !== 0,
+      })
+    }
+  })
+  return pods
+}
+
+function decodeSpec(row: unknown, fields: StoredPods['specFields']): PodSpec | undefined {
+  if (!isMap(row) || row.containers === undefined) return undefined
+  const spec: Record<string, unknown> = {}
+  for (const field in row) {
+    const values: unknown = fields[field]
+    spec[field] = Array.isArray(values) ? entryOf(values, row[field]) : undefined
+    if (spec[field] === undefined) return undefined
+  }
+  return spec as unknown as PodSpec
+}
+
+function decodeTemplate(row: unknown, specs: PodSpec[]): Template | undefined {
+  if (!Array.isArray(row)) return undefined
+  const [namespace, number, labels, kind, name] = row as unknown[]
+  const spec = entryOf(specs, number)
+  const owner = typeof kind === 'string' && typeof name === 'string' ? {kind, name} : undefined
+  if (typeof namespace !== 'string' || !spec || !isMap(labels) || row.length !== (owner ? 5 : 3)) return undefined
+  for (const key in labels) if (typeof labels[key] !== 'string') return undefined
+  return {namespace, spec, labels: labels as Labels, owner}
+}
+
+function entryOf<T>(table: T[], number: unknown): T | undefined {
+  return typeof number === 'number' ? table[number] : undefined
+}
+
+function damaged(path: FieldPath): never {
+  throw new FieldError(path, 'is damaged', '')
+}

@@ -1,0 +1,23 @@
+// Each released format has a file here that must never be regenerated, beside the dump that it was made from.
+import assert from 'node:assert/strict'
+import {KINDS} from '../../../src/kube/kinds.js'
+import {openCluster} from '../../../src/services/open-cluster.js'
+import {aFeedback, filesSource} from '../../support/services.js'
+import {ROOT} from '../../support/sysched.js'
+
+const open = (name) => openCluster({source: filesSource(`${ROOT}test/fixtures/snapshots/${name}.json`)}, aFeedback())
+
+function contentsOf(cluster) {
+  const pods = [...cluster.pods()].sort((a, b) => a.name.localeCompare(b.name))
+  const objects = KINDS.filter((kind) => kind !== 'Pod').map((kind) => cluster.list(kind))
+  return JSON.parse(JSON.stringify({pods, objects, gaps: [...cluster.gaps]}))
+}
+
+describe('a snapshot of format version 1', () => {
+  it('opens whole', async () => {
+    const [saved, source] = await Promise.all([open('version-1'), open('version-1-source')])
+    assert.deepEqual(contentsOf(saved.cluster), contentsOf(source.cluster))
+    assert.equal(contentsOf(saved.cluster).pods.length, 8)
+    assert.deepEqual(saved.provenance, {context: 'example', createdAt: new Date('2026-12-25T08:00:00Z'), skipped: []})
+  })
+})
