@@ -2,7 +2,7 @@ import {InputError, messageOf, type Location} from '../errors/errors.js'
 import {guessObjectEnd, JsonScanner, NOT_FOUND} from './json-scanner.js'
 import {MAX_JSON_VALUE_SIZE} from './limits.js'
 import {countLines} from './lines.js'
-import {quote, quoteAt, tooLarge, truncated} from './problems.js'
+import {quoteAt, quoteFrom, tooLarge, truncated} from './problems.js'
 
 /** Lines are counted only this far. Nobody opens a larger file in an editor, and counting would slow it by a tenth. */
 const LINE_COUNT_LIMIT = 16 * 1024 * 1024
@@ -127,7 +127,7 @@ export class JsonCursor {
         return text
       }
     } while (await this.#nextChunk())
-    throw truncated(`the JSON value that begins with ${quote(text.slice(0, 400))} never ends`, location)
+    throw truncated(`the JSON value that begins with ${quoteFrom(text, text.slice(0, 400))} never ends`, location)
   }
 
   #findEndOfWord(): number {
@@ -154,7 +154,7 @@ export class JsonCursor {
 
 function explain(error: unknown, text: string, {file, line}: Location): InputError {
   const [, reason, position] = /^(.*?)(?: in JSON)? at position (\d+)/s.exec(messageOf(error)) ?? []
-  if (!reason) return invalidJson(quote(messageOf(error)), {file, line})
+  if (!reason) return invalidJson(quoteFrom(text, messageOf(error)), {file, line})
   const offset = Number(position)
   return invalidJson(`${reason} at ${quoteAt(text, offset)}`, {file, line: line && line + countLines(text, 0, offset)})
 }

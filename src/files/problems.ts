@@ -11,12 +11,17 @@ export function quote(text: string): string {
   return `\`${short.replace(/\s+/g, ' ').replace(/\p{Cc}/gu, '?')}\``
 }
 
+/** As `quote`, unless the text that the part comes from holds a Secret. */
+export function quoteFrom(text: string, part: string): string {
+  return /\bkind"?: *["']?Secret\b/.test(text) ? "[hidden, as it may be a Secret's]" : quote(part)
+}
+
 /** The line that holds `offset`, or the part of a long line around it. */
 export function quoteAt(text: string, offset: number): string {
   const from = Math.max(0, offset - EXCERPT_LENGTH * 0.75)
   const before = text.slice(from, offset).split('\n').at(-1) ?? ''
   const after = text.slice(offset, offset + EXCERPT_LENGTH).split('\n')[0] ?? ''
-  return quote(before + after)
+  return quoteFrom(text, before + after)
 }
 
 export function describeValue(value: unknown): string {

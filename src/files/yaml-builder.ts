@@ -4,7 +4,7 @@ import {formatLocation, InputError} from '../errors/errors.js'
 import type {Warn} from '../errors/warnings.js'
 import {MAX_ALIAS_EXPANSION, MAX_DEPTH} from './limits.js'
 import type {Passage} from './lines.js'
-import {quote, quoteAt, tooDeep} from './problems.js'
+import {quote, quoteAt, quoteFrom, tooDeep} from './problems.js'
 import {isFields, setField, type Fields} from './records.js'
 import {invalidYaml, parseYaml, unrenderedTemplate} from './yaml-events.js'
 import {resolvePlain, resolveTagged} from './yaml-scalars.js'
@@ -84,7 +84,8 @@ class Builder {
     if (event.tagStart !== ABSENT) {
       const tag = this.passage.text.slice(event.tagStart, event.tagEnd)
       value = resolveTagged(text, tag)
-      if (value === undefined) throw this.#invalid(`${quote(text)} is no ${tag}`, 'Remove the tag, or mend the value.')
+      if (value === undefined)
+        throw this.#invalid(`${quoteFrom(this.passage.text, text)} is no ${tag}`, 'Remove the tag, or mend the value.')
     } else if (event.style === SCALAR_STYLE.PLAIN) value = resolvePlain(text)
     if (typeof value === 'number' && !Number.isFinite(value)) {
       throw this.#invalid(`Kubernetes has no number ${text}`, 'Quote it if it is meant as text.')
@@ -177,7 +178,7 @@ class Builder {
     if (value === UNFINISHED) throw this.#invalid('the alias is inside its own anchor', 'Remove the alias.')
     if (value !== undefined) return this.#copy(value, depth)
     throw this.#invalid(
-      `no anchor ${quote(`&${name}`)} comes before it in this document`,
+      `no anchor ${quoteFrom(this.passage.text, `&${name}`)} comes before it in this document`,
       'Define the anchor above the alias, or quote the value if `*` is meant as text.',
     )
   }

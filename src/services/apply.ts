@@ -4,12 +4,13 @@ import type {AppliedObject, ApplyReport, Failure} from '../reports/apply.js'
 import type {AffinityMode} from '../workloads/planned-affinity.js'
 import {advise, type Advice} from './apply/advice.js'
 import {answerIsNo} from './apply/failures.js'
+import {checkPlacements} from './apply/gate.js'
 import {awaitLandings} from './apply/landings.js'
 import type {Goal} from './apply/progress.js'
 import {guessAction, type Sender} from './apply/send.js'
 import {findTargets, nameOf} from './apply/targets.js'
 import {rehearse, warnOfDeferred, writeAll, type Write} from './apply/write.js'
-import {checkInputs, openGate, type Gate} from './check.js'
+import {openGate, type Gate} from './check.js'
 import type {Feedback} from './feedback.js'
 import type {ClusterOptions, LiveSource} from './open-cluster.js'
 import {openInputs, type Inputs} from './open-inputs.js'
@@ -58,8 +59,7 @@ async function applyInputs(inputs: LiveInputs, gate: Gate | undefined, options: 
     {...options, sender: dryRun === 'client' ? undefined : sender},
     feedback,
   )
-  const placements = new Map(advice.workloads.map((placed) => [placed.workload, placed]))
-  const {findings = [], suppressed = []} = gate ? await checkInputs(inputs, gate, feedback, placements) : {}
+  const {findings = [], suppressed = []} = gate ? await checkPlacements(inputs, gate, advice.workloads, feedback) : {}
   const writes = targets.map((target): Write => ({
     target,
     object: advice.objects.get(target.manifest)!,
@@ -89,7 +89,7 @@ async function applyInputs(inputs: LiveInputs, gate: Gate | undefined, options: 
 
   const signal = options.catchInterrupts()
   const failure = await writeAll(writes, rehearsal.deferred, sender, signal)
-  if (failure || !wait) return report({failure})
+  if (failure || !wait || advice.workloads.length === 0) return report({failure})
   feedback.notice(`Applied ${plural(writes.length, 'object')}. Waiting for the pods to be ${wait.goal}.`)
   return report(await awaitLandings(inputs, advice.workloads, writes, {...wait, signal}, feedback))
 }

@@ -287,6 +287,17 @@ describe('apply', () => {
       assert.doesNotMatch(JSON.stringify(report), /31415926|3\.14|not base64!|hunter2/)
     })
 
+    const secretWith = (value) => `apiVersion: v1\nkind: Secret\nmetadata: {name: key}\nstringData:\n  key: ${value}\n`
+    const badInputs = [
+      ['a Secret with a stray alias', secretWith('*hunter2'), 'InvalidSyntax'],
+      ['a Secret with a stray colon', secretWith('hunter2: x'), 'InvalidSyntax'],
+      ['a name that leads elsewhere', [core('ConfigMap', '..')], 'BadName'],
+      ['a kind that is not served', [core('Toaster', 'x')], 'UnknownKind'],
+    ]
+    for (const [what, input, code] of badInputs) {
+      it(`stops at ${what}`, () => assert.rejects(run(input), {code, exitCode: 2, message: /^(?!.*hunter2)/}))
+    }
+
     it('says exactly what was applied when a write fails after its dry run', async () => {
       const service = (name) => core('Service', name, {spec: {clusterIP: '10.96.0.77', ports: [{port: 80}]}})
       const report = await run([web(), service('first'), service('second')])

@@ -36,6 +36,13 @@ export function refusal(status: number, said: string): Omit<Failure, 'message'> 
       : 'Try again.'
     return {code: 'Conflict', remedy, exitCode: EXIT.no}
   }
+  if (status === 404) {
+    return {
+      code: 'ObjectMissing',
+      remedy: 'Create what is missing, or add it to the manifests.',
+      exitCode: EXIT.badInput,
+    }
+  }
   const remedy = /immutable|may not change fields/.test(said)
     ? 'Undo the change, or delete the object first.'
     : 'Correct the manifest.'

@@ -23,6 +23,9 @@ export interface Target {
 
 export const CRD = 'CustomResourceDefinition'
 
+/** In a URL, these would lead to another object. */
+const NO_PATH_SEGMENT = /^\.\.?$|[/%]/
+
 const OTHERS = '*'
 const WORKLOADS = '**'
 
@@ -101,6 +104,14 @@ async function locate(manifest: Manifest, crds: Manifest[], namespace: string, c
     })
   }
   const home = resource.namespaced ? (textAt(value, ['metadata', 'namespace']) ?? namespace) : undefined
+  const unfit = [home, name].find((segment) => segment !== undefined && NO_PATH_SEGMENT.test(segment))
+  if (unfit) {
+    throw new InputError(`${describeRaw(value)}: "${unfit}" cannot be a name or a namespace.`, {
+      code: 'BadName',
+      remedy: 'Choose one without "/" or "%", and other than "." or "..".',
+      location: manifest.locate(['metadata']),
+    })
+  }
   return {manifest, resource, namespace: home, name, definedBy} satisfies Target
 }
 
