@@ -52,15 +52,20 @@ export function scoreNodes(cluster: Cluster, spec: PodSpec, nodes: readonly Node
   const candidates = nodes.map((node): Candidate => {
     let syscalls = node.scored ? byPlatform.get(node.platform) : node.syscallsOf(spec)
     if (!syscalls) byPlatform.set(node.platform, (syscalls = node.syscallsOf(spec)))
-    const {exs, addedExs, podExs, newSyscalls} = node.exposure.outcomeWith(syscalls.set)
-    // The plugin gives a pod without syscalls the same score everywhere.
-    const cost = isPlugin ? (syscalls.set.size === 0 ? 0 : exs) : addedExs
+    const outcome = node.exposure.outcomeWith(syscalls.set)
+    const {exs, addedExs, podExs, newSyscalls} = outcome
+    const cost = rankedCost(outcome, syscalls, isPlugin)
     largest = Math.max(largest, cost)
     return {node, syscalls, exs, addedExs, podExs, newSyscalls, cost, score: 100}
   })
   if (largest > 0)
     for (const candidate of candidates) candidate.score = 100 - Math.floor((100 * candidate.cost) / largest)
   return candidates
+}
+
+export function rankedCost({exs, addedExs}: Outcome, {set}: PodSyscalls, isPlugin: boolean): number {
+  // The plugin gives a pod without syscalls the same score everywhere.
+  return isPlugin ? (set.size === 0 ? 0 : exs) : addedExs
 }
 
 export function betterFirst(cluster: Cluster): (a: Candidate, b: Candidate) => number {

@@ -1,11 +1,16 @@
-import type {NodeInfo} from '../../cluster/node-info.js'
-import {scoreNodes, type Candidate} from '../../placement/rank.js'
+import type {Cluster} from '../../cluster/cluster.js'
+import type {PodSpec} from '../../kube/pod-spec.js'
+import {rankedCost} from '../../placement/rank.js'
+import type {PodSyscalls} from '../../seccomp/effective.js'
+import type {Platform} from '../../seccomp/platform.js'
 import type {Advisor} from './advisor.js'
-import {bestOf, likeliestOf} from './best-nodes.js'
 import type {IncomingPod} from './incoming-pod.js'
 
 const BEST = 10
+const RUNNER_UP = 9
 const WORST = 0
+/** In place of the cost of a node that is unknown or not scored. */
+const UNKNOWN = -1
 
 export interface Offer extends IncomingPod {
   nodeNames: readonly string[]
@@ -21,37 +26,62 @@ export function prioritize(offer: Offer, advisor: Advisor): number[] {
   if (problem || !advisor.ready || !cluster.measure.counts(pod)) return nodeNames.map(() => WORST)
 
   assumptions.forget(pod)
-  const offered = nodeNames.map((name) => cluster.node(name))
-  const scored = offered.filter((node): node is NodeInfo => node?.scored === true)
-  if (scored.length === 0) return nodeNames.map(() => WORST)
+  const {costs, best, likeliest} = assumptions.withinExposures(cluster, () => survey(cluster, pod.spec, nodeNames))
+  if (likeliest === undefined) return nodeNames.map(() => WORST)
+  // The scheduler breaks ties at random, and the next pod's scores must build on where this one went.
+  const leaders = offer.isStored && assumptions.inBurst ? [likeliest] : best
+  const node = cluster.node(nodeNames[likeliest])!
+  if (offer.isStored) assumptions.assume(offer, node.name)
+  for (const warning of node.syscallsOf(pod.spec).warnings) advisor.warn(warning)
+  return toScores(costs, leaders)
+}
 
-  const {scores, likeliest} = assumptions.withinExposures(cluster, () => {
-    const candidates = scoreNodes(cluster, pod.spec, scored)
-    const best = bestOf(cluster, candidates)
-    const likeliest = likeliestOf(best)
-    // The scheduler breaks ties at random, and the next pod's scores must build on where this one went.
-    const leaders = offer.isStored && assumptions.inBurst ? [likeliest] : best
-    return {scores: toScores(candidates, leaders), likeliest}
+interface Survey {
+  /** By the index of the name. */
+  costs: number[]
+  /** The indexes of the nodes that only their names tell apart from the model's first choice. */
+  best: number[]
+  /** Among equals the scheduler leans to the emptiest node. */
+  likeliest?: number
+}
+
+/** The ranking of `score`, in one pass and with no object a node: every pod in the cluster waits for this. */
+function survey(cluster: Cluster, spec: PodSpec, names: readonly string[]): Survey {
+  const isPlugin = cluster.measure.options.model === 'plugin'
+  const byPlatform = new Map<Platform, PodSyscalls>()
+  const lead = {cost: Infinity, opened: 0, pods: Infinity}
+  const best: number[] = []
+  let likeliest: number | undefined
+  const costs = names.map((name, index) => {
+    const node = cluster.node(name)
+    if (!node?.scored) return UNKNOWN
+    let syscalls = byPlatform.get(node.platform)
+    if (!syscalls) byPlatform.set(node.platform, (syscalls = node.syscallsOf(spec)))
+    const {exposure} = node
+    const outcome = exposure.outcomeWith(syscalls.set)
+    const cost = rankedCost(outcome, syscalls, isPlugin)
+    const opened = isPlugin ? 0 : outcome.newSyscalls
+    const behind = cost - lead.cost || opened - lead.opened
+    if (behind > 0) return cost
+    if (behind < 0) best.length = 0
+    best.push(index)
+    if (behind < 0 || exposure.pods < lead.pods) {
+      Object.assign(lead, {cost, opened, pods: exposure.pods})
+      likeliest = index
+    }
+    return cost
   })
-  if (offer.isStored) assumptions.assume(offer, likeliest.node.name)
-  for (const warning of likeliest.syscalls.warnings) advisor.warn(warning)
-  let next = 0
-  return offered.map((node) => (node?.scored ? scores[next++]! : WORST))
+  return {costs, best, likeliest}
 }
 
 /** The scale is logarithmic, or one very costly node would make all the others look alike. */
-function toScores(candidates: readonly Candidate[], leaders: readonly Candidate[]): number[] {
-  const least = leaders[0]!.cost
-  const range = Math.log1p(candidates.reduce((most, {cost}) => Math.max(most, cost), least) - least)
-  const runnerUp = BEST - 1
-  // The leaders are in the candidates' order.
-  let next = 0
-  return candidates.map((candidate) => {
-    if (candidate === leaders[next]) {
-      next++
-      return BEST
-    }
-    const behind = candidate.cost - least
-    return behind === 0 ? runnerUp : runnerUp - Math.floor(runnerUp * (Math.log1p(behind) / range))
+function toScores(costs: readonly number[], leaders: readonly number[]): number[] {
+  const least = costs[leaders[0]!]!
+  const range = Math.log1p(costs.reduce((most, cost) => Math.max(most, cost)) - least)
+  const scores = costs.map((cost): number => {
+    if (cost === UNKNOWN) return WORST
+    return cost === least ? RUNNER_UP : RUNNER_UP - Math.floor(RUNNER_UP * (Math.log1p(cost - least) / range))
   })
+  for (const index of leaders) scores[index] = BEST
+  return scores
 }

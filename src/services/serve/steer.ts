@@ -2,9 +2,8 @@ import type {Cluster} from '../../cluster/cluster.js'
 import {choiceOf} from '../../cluster/node-choice.js'
 import type {NodeInfo} from '../../cluster/node-info.js'
 import type {Pod} from '../../kube/pod.js'
-import type {Candidate} from '../../placement/rank.js'
+import {betterFirst, type Candidate} from '../../placement/rank.js'
 import type {NodeChoice} from '../../workloads/planned-affinity.js'
-import {bestOf, likeliestOf} from './best-nodes.js'
 
 /** Enough for the scheduler to meet one, though it looks at only a part of a large cluster. */
 const MOST_NODES = 50
@@ -25,7 +24,7 @@ export interface SteeringOptions {
 
 const byOwner = ({namespace, owner}: Pod) => (owner ? [`${namespace}/${owner.kind}/${owner.name}`] : [])
 
-/** The nodes that the pod should prefer. There must be a candidate. */
+/** The nodes that the pod should prefer. There must be a candidate, and the best come first. */
 export function steer(cluster: Cluster, pod: Pod, candidates: Candidate[], {draw, inBurst}: SteeringOptions): Steering {
   const best = sample(bestOf(cluster, apartFromLoneSiblings(cluster, pod, candidates)), draw)
   const likeliest = likeliestOf(best).node
@@ -38,6 +37,18 @@ export function steer(cluster: Cluster, pod: Pod, candidates: Candidate[], {draw
   // Without usable hostname labels each node would take a term of its own.
   const choice = mustBeSure || !equals.hostnames ? choiceOf(cluster, [likeliest]) : equals
   return {choice, likeliest}
+}
+
+/** Those that only their names tell apart from the model's first choice. */
+function bestOf(cluster: Cluster, bestFirst: Candidate[]): Candidate[] {
+  const order = betterFirst(cluster)
+  const first = bestFirst[0]!
+  return bestFirst.filter((one) => order({...one, node: first.node}, first) === 0)
+}
+
+/** Among equals the scheduler leans to the emptiest node. */
+function likeliestOf(equals: readonly Candidate[]): Candidate {
+  return equals.reduce((emptiest, one) => (one.node.exposure.pods < emptiest.node.exposure.pods ? one : emptiest))
 }
 
 /** A replica's best node is its twin's, and a preference outweighs the default spread. So keep them on two nodes. */

@@ -8,7 +8,7 @@ import {compact} from '../../support/objects.js'
 import {aBoundPod, aLargeModel, aUniquePod, nodeName, PODS} from './model.js'
 
 const CHURN = 50_000
-const ASKED_EVERY = 500
+const ASKED_EVERY = 2000
 
 const {cluster, projector} = aLargeModel()
 const assumptions = new Assumptions()

@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict'
+import fc from 'fast-check'
 import {FieldError} from '../../../src/errors/field-error.js'
+import {rank} from '../../../src/placement/rank.js'
 import {filterRoute, prioritizeRoute} from '../../../src/server/extender.js'
 import {aNode, aPod, compact} from '../../support/objects.js'
 import {aRange} from '../../support/placement.js'
@@ -44,6 +46,27 @@ describe('/prioritize', () => {
     const advisor = anAdvisor([...THREE_NODES, aNode('empty')])
     assert.deepEqual(scores(advisor, web(), ['empty', 'twin']), {empty: 9, twin: 10})
   })
+
+  for (const model of ['effective', 'plugin']) {
+    it(`follows the order of score in the ${model} model`, () => {
+      const profiles = fc.constantFrom('web', 'wider', 'db')
+      const residents = fc.array(fc.record({node: fc.constantFrom(...NAMES), profile: profiles}))
+      const property = fc.property(residents, profiles, (pods, profile) => {
+        const objects = [...NAMES.map((name) => aNode(name)), ...pods.map((one, index) => aPod(`p${index}`, one))]
+        const advisor = anAdvisor(objects, {measure: {model}})
+        const {candidates} = rank(advisor.cluster, compact(web({profile})), [], () => {})
+        const byName = scores(advisor, web({profile}))
+        const inOrder = candidates.map(({node}) => byName[node.name])
+        assert.deepEqual(
+          inOrder,
+          inOrder.toSorted((a, b) => b - a),
+        )
+        assert.equal(inOrder[0], 10)
+        assert.ok(candidates.every(({cost}, index) => cost === candidates[0].cost || inOrder[index] < 10))
+      })
+      fc.assert(property, {seed: 1, numRuns: 50})
+    })
+  }
 
   it('takes an unknown node and a Windows node for the worst', () => {
     const advisor = anAdvisor([...THREE_NODES, aNode('windows', {operatingSystem: 'windows'})])
