@@ -115,6 +115,14 @@ async function openPolicies(paths: readonly string[], warn: Warn): Promise<Polic
   const policies = await loadPolicies(paths, warn)
   for (const warning of policies.expiryWarnings(new Date())) warn(warning)
   const ids = RULES.map(({id}) => id)
+  const namesake = policies.policies.find(({metadata}) => ids.includes(metadata.name))
+  if (namesake) {
+    throw new InputError(`The policy "${namesake.metadata.name}" has the name of a built-in rule.`, {
+      code: 'ReservedPolicyName',
+      remedy: 'Rename it. Otherwise the two would share their exemptions and baseline entries.',
+      location: namesake.locate(['metadata', 'name']),
+    })
+  }
   for (const {name, rules, location} of policies.exemptions) {
     for (const rule of rules.filter((id) => !ids.includes(id))) {
       const message = `${formatLocation(location)}: Exemption "${name}" names "${rule}", which is no built-in rule. ${didYouMean(rule, ids)}`

@@ -4,6 +4,7 @@ import {didYouMean} from '../errors/suggest.js'
 import type {Warn} from '../errors/warnings.js'
 import {readDataFile} from '../files/data-file.js'
 import {decode} from '../kube/decode.js'
+import {valueAt, type Raw} from '../kube/raw.js'
 import {ALL_CAPABILITIES} from '../seccomp/capabilities.js'
 import {extendCatalogue, nameKey, type Catalogue, type Cve} from '../syscalls/catalogue.js'
 import {canonicalName, isSyscall, syscallNames} from '../syscalls/linux.js'
@@ -77,9 +78,9 @@ export async function readWeights(path: string, warn: Warn): Promise<WeightOf> {
   const {value, locate} = await readDataFile(path, warn)
   return locating('The weights', locate, () => {
     const file = decode(weightsFile, value)
-    const weights = new Map(
-      Object.entries(file.weights).map(([name, weight]) => [requireSyscall(name, ['weights', name]), weight]),
-    )
+    // The names as given: decoding drops a key called __proto__ in silence.
+    const names = Object.keys(valueAt(value, ['weights']) as Raw)
+    const weights = new Map(names.map((name) => [requireSyscall(name, ['weights', name]), file.weights[name]]))
     return (name) => weights.get(canonicalName(name)) ?? file.default ?? 1
   })
 }

@@ -21,6 +21,13 @@ describe('sysched check --policy', () => {
     assert.deepEqual([findings, warnings], [[], []])
   })
 
+  it('refuses a policy with the name of a built-in rule', async () => {
+    const policies = fileOf({...aPolicy('true'), metadata: {name: 'privileged'}})
+    const {code, stderr} = await sysched(['check', 'examples/shop.yaml', '--demo', '--policy', policies])
+    assert.equal(code, 2)
+    assert.match(stderr, /"privileged" has the name of a built-in rule/)
+  })
+
   it('holds two teams to their own budgets', async () => {
     const result = await check(fileOf(redis('data'), redis('shop')), EXAMPLES, 1)
     assert.deepEqual(denied(result), ['exs-budget data/new-redis'])

@@ -70,7 +70,7 @@ describe('weights', () => {
     })
   }
 
-  for (const line of ['keyclt: 1', 'keyctl: -1', 'keyctl: 1.5', 'keyctl: high', 'keyctl: 1000001']) {
+  for (const line of ['__proto__: 1', 'keyclt: 1', 'keyctl: -1', 'keyctl: 1.5', 'keyctl: high', 'keyctl: 1000001']) {
     it(`refuse "${line}", with its line`, async () => {
       const weightsFile = scratchFile('weights.yaml', `weights:\n  read: 1\n  ${line}\n`)
       await assert.rejects(nodesOfFile(cluster, {measure: {weightsFile}}), {exitCode: 2, message: /weights.yaml:3: /})
