@@ -58,7 +58,7 @@ describe('serve beside the real kube-scheduler', () => {
   /** A new one has no assumptions left from other tests, and has listed what is there now. */
   async function restartServe(flags) {
     await server?.stop()
-    server = await routes.startServe(plane, ['--policy', fileOf(POLICIES), ...flags])
+    server = await routes.startReadyServe(plane, ['--policy', fileOf(POLICIES), ...flags])
   }
 
   async function nodeFor(pod) {
@@ -141,7 +141,7 @@ describe('serve beside the real kube-scheduler', () => {
       assert.equal(await nodeFor(aNewPod('steered', {schedulerName: STOCK})), 'twin')
     })
 
-    it("steers a controller's pods, onto two nodes each", async () => {
+    it("steers a controller's pods, onto two nodes", async () => {
       const deployment = aWorkload('pair', {profile: 'web', replicas: 2, schedulerName: STOCK, labels: {pair: 'yes'}})
       await plane.create([deployment])
       const nodes = (await untilBound(plane, 2, 'pair')).map(({spec}) => spec.nodeName)

@@ -61,7 +61,7 @@ const servers = []
 try {
   await plane.create([...spoCrds('cluster-v1beta1'), ...profiles, ...nodes])
   const {cert, flags} = routes.aCertificate()
-  servers.push(await routes.startServe(plane), await routes.startServe(plane, flags))
+  servers.push(await routes.startReadyServe(plane), await routes.startReadyServe(plane, flags))
   await routes.startStockScheduler(plane)
   await routes.startExtendedScheduler(plane, servers[0].url)
   const table = {'scheduler alone': await measure(plane, routes.STOCK), extender: await measure(plane)}

@@ -1,13 +1,13 @@
 // Connects a control plane to `sysched serve` by the example configuration files, with only addresses swapped.
-import {execFileSync, spawn} from 'node:child_process'
-import {once} from 'node:events'
+import {execFileSync} from 'node:child_process'
 import {readFileSync} from 'node:fs'
 import {join} from 'node:path'
 import {load} from 'js-yaml'
 
 import {aPod} from '../../support/objects.js'
 import {scratchFolder} from '../../support/scratch.js'
-import {BIN, ROOT} from '../../support/sysched.js'
+import {startServe} from '../../support/serve.js'
+import {ROOT} from '../../support/sysched.js'
 import {waitFor} from './processes.js'
 
 const PODS = '/api/v1/namespaces/default/pods'
@@ -52,19 +52,10 @@ export function untilBound(plane, count, selector) {
 export const removePods = (plane, selector = '') =>
   plane.request('DELETE', `${PODS}?labelSelector=${selector}`, {gracePeriodSeconds: 0})
 
-/** The built command, on loopback. Resolves once it is ready. */
-export async function startServe(plane, args = []) {
-  const command = [BIN, 'serve', '--kubeconfig', plane.kubeconfig, '--port', '0', ...args]
-  const child = spawn(process.execPath, command, {stdio: ['ignore', 'ignore', 'pipe']})
-  const exited = once(child, 'exit')
-  process.once('exit', () => child.kill('SIGKILL'))
-  let log = ''
-  child.stderr.on('data', (chunk) => (log += chunk))
-  const url = await waitFor('sysched serve to be ready', () => {
-    if (child.exitCode !== null) throw new Error(`sysched serve exited:\n${log}`)
-    return /\bReady\b/.test(log) && /Listening on (\S+)/.exec(log)[1]
-  })
-  return {url, stop: () => (child.kill('SIGKILL'), exited)}
+export async function startReadyServe(plane, args = []) {
+  const server = await startServe(['--kubeconfig', plane.kubeconfig, ...args])
+  await server.logged(/^Ready/m)
+  return server
 }
 
 /** Self-signed, for loopback. */
