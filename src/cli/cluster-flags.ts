@@ -6,6 +6,8 @@ import type {ClusterOptions, ClusterSource, LiveSource} from '../services/open-c
 import type {InputOptions} from '../services/open-inputs.js'
 import {durationFlag, repeatable, usageError, type manifestFlags} from './flags.js'
 
+const NAMESPACE_NAME = /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/
+
 const cluster = {helpGroup: 'CLUSTER'}
 const measure = {helpGroup: 'MEASURE'}
 
@@ -155,5 +157,16 @@ export function inputOptions(
   if (manifests.includes('-') && cluster.source.type === 'files' && cluster.source.paths.includes('-')) {
     throw usageError('Stdin is named for both the manifests and the cluster.', 'Read one of them from a file.')
   }
-  return {manifests, namespace: flags.namespace, cluster, dryRun: flags['dry-run'] === 'server' ? 'server' : undefined}
+  const namespace = defaultNamespace(flags.namespace)
+  return {manifests, namespace, cluster, dryRun: flags['dry-run'] === 'server' ? 'server' : undefined}
+}
+
+/** As in kubectl, an empty one is none. */
+function defaultNamespace(given: string | undefined): string | undefined {
+  if (!given) return undefined
+  if (NAMESPACE_NAME.test(given)) return given
+  throw usageError(
+    `--namespace is "${given}", which no namespace can be called.`,
+    'Use up to 63 lower-case letters, digits and hyphens, with no hyphen at either end.',
+  )
 }

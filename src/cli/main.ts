@@ -6,6 +6,9 @@ import {wrap} from '../render/view.js'
 import {usageError} from './flags.js'
 import {stderrView} from './terminal.js'
 
+/** oclif adds this to a missing argument, but our repeatable flags take one value each. */
+const GREEDY_FLAGS_NOTE = /Note: .* multiple values\..*\nAlternatively, .*/
+
 export async function main(entry: string): Promise<void> {
   // dist/ is all that runs, so oclif need not look for TypeScript.
   settings.enableAutoTranspile = false
@@ -44,7 +47,12 @@ function report(error: unknown): number {
     return error.exitCode
   }
   if (error instanceof Error && 'oclif' in error) {
-    printError(...error.message.split(/\s*\n\s*/).filter(Boolean))
+    printError(
+      ...error.message
+        .replace(GREEDY_FLAGS_NOTE, '')
+        .split(/\s*\n\s*/)
+        .filter(Boolean),
+    )
     return EXIT.badInput
   }
   const trace = error instanceof Error ? (error.stack?.split('\n').slice(1) ?? []) : []

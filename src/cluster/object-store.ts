@@ -28,7 +28,8 @@ export class ObjectStore implements ObjectLookup {
   whyUnread(kind: Kind): string | undefined {
     const gap = this.gaps.get(kind)
     if (!gap) return undefined
-    return gap === 'forbidden' ? `listing ${kind}s is forbidden` : `the dump holds no ${kind}s`
+    const plural = kind.endsWith('s') ? `${kind}es` : `${kind}s`
+    return gap === 'forbidden' ? `listing ${plural} is forbidden` : `the dump holds no ${plural}`
   }
 
   protected put(object: Stored): void {

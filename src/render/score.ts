@@ -62,5 +62,5 @@ function advice({kind, nodes}: ScoredWorkload, model: ScoreReport['model'], {pai
   const why = model === 'plugin' ? `leaves ${best.exs} ExS` : `adds ${best.addedExs} ExS`
   // podExs would be the same number only while ExS is unweighted.
   const exposedTo = best.syscalls + best.newSyscalls - best.podSyscalls
-  return `${lead} ${why}: exposed to ${plural(exposedTo, 'syscall')}, opens ${best.newSyscalls} to ${plural(best.pods, 'pod')}.`
+  return `${lead} ${why}: exposed to ${plural(exposedTo, 'syscall')}, opens ${best.newSyscalls} to its ${plural(best.pods, 'pod')}.`
 }

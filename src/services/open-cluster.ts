@@ -1,7 +1,7 @@
 import type {ConnectOptions} from '../apiserver/connect.js'
 import {warnAboutCluster} from '../cluster/cluster-warnings.js'
 import {Cluster} from '../cluster/cluster.js'
-import type {MeasureOptions} from '../cluster/measure.js'
+import {DEFAULT_MEASURE, type MeasureOptions} from '../cluster/measure.js'
 import type {Provenance} from '../cluster/snapshot-format.js'
 import {InputError} from '../errors/errors.js'
 import type {Warn} from '../errors/warnings.js'
@@ -63,6 +63,7 @@ export async function openCluster(
 
 export async function emptyCluster(options: ClusterOptions['measure'], feedback: Feedback): Promise<Cluster> {
   const warn = feedback.warnings.add
+  warnAboutIgnoredFlags(options, warn)
   const {seccompDir, weightsFile, ...measure} = await withCatalogue(options, warn)
   if (weightsFile !== undefined) {
     measure.weights = 'file'
@@ -74,6 +75,21 @@ export async function emptyCluster(options: ClusterOptions['measure'], feedback:
   }
   const files = seccompDir === undefined ? undefined : await readSeccompDir(seccompDir)
   return new Cluster({...measure, files})
+}
+
+function warnAboutIgnoredFlags(options: ClusterOptions['measure'], warn: Warn): void {
+  const {model, seccompDefault, seccompDir, sandboxHandlers, defaultProfile} = {...DEFAULT_MEASURE, ...options}
+  const otherModelsFlags =
+    model === 'plugin'
+      ? {
+          '--seccomp-default': seccompDefault !== undefined,
+          '--seccomp-dir': seccompDir !== undefined,
+          '--sandbox-handler': sandboxHandlers.length > 0,
+        }
+      : {'--default-profile': defaultProfile !== DEFAULT_MEASURE.defaultProfile}
+  for (const [flag, isGiven] of Object.entries(otherModelsFlags)) {
+    if (isGiven) warn({code: 'IgnoredFlag', message: `${flag} has no effect with --model ${model}.`})
+  }
 }
 
 /** The options with their --catalog files read, which for a pipe can be done only once. */

@@ -63,6 +63,7 @@ function scoreWorkload(
     const covered = pod.pinned ? coveredNodes(cluster, pod) : undefined
     if (covered && filters === COVERAGE_FILTERS) warnAboutMisfits(cluster, workload, covered, warn)
     warnAboutSeccomp(cluster, workload, candidates, warn)
+    warnAboutBareNodes(excluded, warn)
     return {
       kind,
       namespace,
@@ -96,6 +97,16 @@ function warnAboutMisfits(cluster: Cluster, workload: Workload, covered: readonl
   if (misfits.length === 0) return
   const message = `${describeWorkload(workload)} covers ${plural(misfits.length, 'node')} where its pod could not start now, such as ${misfits[0]!.name}: ${sumUpExclusions(misfits)}.`
   warn({code: 'DaemonPodPending', message})
+}
+
+/** A node that is written by hand often states no room, and "Too many pods" alone would not tell why. */
+function warnAboutBareNodes(excluded: readonly {node: NodeInfo; filter: string}[], warn: Warn): void {
+  const bare = excluded.find(
+    ({node: {node}, filter}) => filter === 'NodeResourcesFit' && !node.status?.allocatable?.pods,
+  )
+  if (!bare) return
+  const message = `A node without status.allocatable.pods, such as ${bare.node.name}, has room for no pod. Add that field, or use --no-filters.`
+  warn({code: 'NoAllocatable', message})
 }
 
 function warnAboutSeccomp(cluster: Cluster, workload: Workload, candidates: readonly Candidate[], warn: Warn): void {

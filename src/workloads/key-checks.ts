@@ -9,6 +9,7 @@ import {
   POD_SECURITY_FIELDS,
   PROFILE_FIELDS,
 } from './known-fields.js'
+import {unknownPlacementKeys} from './placement-keys.js'
 
 const SECURITY_KEYS = ['securityContext', 'seccompProfile', 'localhostProfile', 'privileged', 'capabilities']
 const SECURITY_OPTIONS = ['appArmorProfile', 'seLinuxOptions', 'windowsOptions']
@@ -50,7 +51,7 @@ export function checkPodKeys(object: Raw, specPath: FieldPath, searchFrom: Field
 
   const proper = new Set(holders.map((path) => formatPath([...path, 'securityContext'])))
   refuseMisplaced(valueAt(object, searchFrom), searchFrom, proper)
-  return unknown
+  return [...unknown, ...unknownPlacementKeys(valueAt(object, specPath), specPath)]
 }
 
 /** The API server would drop a misspelt key of a SeccompProfile, and with it a rule or a condition. */

@@ -20,6 +20,8 @@ describe('bad usage', () => {
     ['an empty --seccomp-default', ['nodes', '--demo', '--seccomp-default', ''], /--seccomp-default/],
     ['a missing --seccomp-dir', ['nodes', '--demo', '--seccomp-dir', 'gone'], /gone/],
     ['an empty --snapshot', ['nodes', '--snapshot', ''], /--snapshot is empty/],
+    ['an impossible namespace', ['score', POD, '--demo', '-n', 'Bad NS'], /--namespace is "Bad NS"/],
+    ['a missing argument', ['snapshot', '--demo'], /required arg:\n +file .*\n +See more help/],
     ['two sources', ['nodes', '--demo', '--context', 'prod'], /--context and --demo/],
     ['stdin twice', ['score', '-', '--snapshot', '-'], /both/],
     ['a name with a selector', ['nodes', 'a', '-l', 'a=b', '--demo'], /--selector/],
@@ -42,6 +44,12 @@ describe('the command line', () => {
     const cordoned = fileOf(aNode('n', {spec: {unschedulable: true}}))
     const {workloads} = await report(['score', fileOf(aPod('p')), '--snapshot', cordoned], {code: 1})
     assert.deepEqual([workloads[0].nodes, workloads[0].excluded[0].name], [[], 'n'])
+  })
+
+  it('takes an empty --namespace as none', async () => {
+    const pod = {...aPod('p'), metadata: {name: 'p'}}
+    const {workloads} = await report(['score', fileOf(pod), '--demo', '-n', ''])
+    assert.equal(workloads[0].namespace, 'default')
   })
 
   it('reads SYSCHED_SNAPSHOT, unless a flag names a source', async () => {

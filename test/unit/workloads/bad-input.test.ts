@@ -143,3 +143,25 @@ describe('good input that looks odd', () => {
     assert.ok(warnings.some(({code, message}) => code === 'UnknownField' && message.includes('quantumPolicy')))
   })
 })
+
+describe('an unknown key in a field that decides placement', () => {
+  const required = (term) => ({requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: 'zone', ...term}]})
+  const cases = [
+    [[...APP, 'resources'], {request: {cpu: 3}}, 'containers[0].resources.request'],
+    [[...POD, 'initContainers', 0, 'resources'], {cpu: 3}, 'initContainers[0].resources.cpu'],
+    [[...APP, 'ports'], [{containerPort: 80, hostport: 80}], 'ports[0].hostport'],
+    [[...POD, 'affinity'], {nodeAfinity: {}}, 'affinity.nodeAfinity'],
+    [[...POD, 'affinity'], {podAntiAffinity: required({labelSelector: {app: 'web'}})}, '[0].labelSelector.app'],
+    [[...POD, 'tolerations'], [{operator: 'Exists', keys: 'gpu'}], 'tolerations[0].keys'],
+  ]
+  for (const [path, value, key] of cases) {
+    it(`gets a warning at ${key}`, async () => {
+      const {warnings} = await scoreYaml(deploymentWith(path, value))
+      const unknown = warnings.filter(({code}) => code === 'UnknownField')
+      assert.deepEqual(
+        unknown.map(({message}) => message.includes(`${key} is not a field`)),
+        [true],
+      )
+    })
+  }
+})
