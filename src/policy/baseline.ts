@@ -22,14 +22,15 @@ const entry = z.object({
   rule: z.string(),
   about: z.string().optional(),
   figure: z.number().optional(),
+  measuredWith: z.string().optional(),
   items: z.array(z.string()).optional(),
 })
 type Entry = z.infer<typeof entry>
 
 const baselineFile = z.object({version: z.literal(VERSION), findings: z.array(entry)})
 
-function entryOf({workload, rule, about, figure, items}: RuleViolation): Entry {
-  return {workload: workload && describeWorkload(workload), rule, about, figure, items}
+function entryOf({workload, rule, about, figure, measuredWith, items}: RuleViolation): Entry {
+  return {workload: workload && describeWorkload(workload), rule, about, figure, measuredWith, items}
 }
 
 const keyOf = ({workload = '', rule, about = ''}: Entry) => JSON.stringify([workload, rule, about])
@@ -92,7 +93,13 @@ export class Baseline {
   find(violation: RuleViolation): {worse?: string} | undefined {
     const known = canBeAccepted(violation) && this.#entries.get(keyOf(entryOf(violation)))
     if (!known) return undefined
-    const {figure = 0, items = []} = violation
+    const {figure = 0, measuredWith, items = []} = violation
+    if (measuredWith !== known.measuredWith) {
+      const [then, now] = [known.measuredWith, measuredWith].map((flags) => flags ?? 'the defaults')
+      return {
+        worse: `The baseline was measured with ${then} and this run with ${now}, so write it again or use its flags.`,
+      }
+    }
     if (figure > (known.figure ?? 0)) return {worse: `The baseline accepts only ${known.figure ?? 0}.`}
     const further = items.filter((item) => !known.items?.includes(item))
     return further.length > 0 ? {worse: `New since the baseline: ${further.join(', ')}.`} : {}

@@ -1,4 +1,5 @@
 import type {Cluster} from '../cluster/cluster.js'
+import type {NodeInfo} from '../cluster/node-info.js'
 import type {FieldPath} from '../errors/field-error.js'
 import type {Warn} from '../errors/warnings.js'
 import {prepareFilters} from '../filters/filter.js'
@@ -16,19 +17,24 @@ import type {ContainerOnPlatform, Subject} from './subject.js'
 const UNKNOWN_PLATFORM = platformOf({architecture: '', runtimeVersion: '', kernelVersion: '', seccompDefault: false})
 const LISTS = ['containers', 'initContainers', 'ephemeralContainers']
 
-/** The pod's containers on each platform that it could run on or, for want of a node, on all. */
-export function possibleContainers(cluster: Cluster, pod: Pod, warn: Warn): ContainerOnPlatform[] {
-  return possiblePlatforms(cluster, pod).flatMap((platform) => {
+/** The pod's containers on each platform that it could run on or, for want of a node, on all. It is on `taken` for sure. */
+export function possibleContainers(
+  cluster: Cluster,
+  pod: Pod,
+  taken: ReadonlySet<NodeInfo>,
+  warn: Warn,
+): ContainerOnPlatform[] {
+  return possiblePlatforms(cluster, pod, taken).flatMap((platform) => {
     const {containers, warnings} = cluster.measure.resolver.resolve(pod.spec, platform)
     for (const warning of warnings) warn(warning)
     return containers.map((container) => ({...container, platform}))
   })
 }
 
-function possiblePlatforms(cluster: Cluster, pod: Pod): Platform[] {
+function possiblePlatforms(cluster: Cluster, pod: Pod, taken: ReadonlySet<NodeInfo>): Platform[] {
   const linux = cluster.nodes().filter(({node}) => osOf(node) === 'linux')
   const reject = prepareFilters(pod.pinned ? COVERAGE_FILTERS : STATIC_FILTERS, pod, cluster, () => {})
-  const feasible = linux.filter((node) => !reject(node))
+  const feasible = linux.filter((node) => taken.has(node) || !reject(node))
   if (feasible.length === 0 && podOs(pod.spec) !== 'linux') return []
   if (linux.length === 0) return [UNKNOWN_PLATFORM]
   return [...new Set((feasible.length > 0 ? feasible : linux).map(({platform}) => platform))]

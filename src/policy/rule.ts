@@ -1,6 +1,7 @@
 import type {Cluster} from '../cluster/cluster.js'
 import type {Location} from '../errors/errors.js'
 import type {Warning} from '../errors/warnings.js'
+import type {KubeObject} from '../kube/kinds.js'
 import type {WorkloadRef} from '../kube/owners.js'
 import type {Severity} from '../reports/check.js'
 import type {Catalogue} from '../syscalls/catalogue.js'
@@ -25,6 +26,8 @@ export interface Criteria {
 export interface Run {
   cluster: Cluster
   manifests: readonly Manifest[]
+  /** What the manifests that are no workloads would change. */
+  changes: readonly {manifest: Manifest; before?: KubeObject; after: KubeObject}[]
   subjects: readonly Subject[]
   /** Of the cluster's data: 0 if it is live, undefined if unknown. */
   ageMs?: number
@@ -41,6 +44,8 @@ export interface Violation {
   /** A baseline accepts the violation up to this figure, and with no further items. */
   figure?: number
   items?: string[]
+  /** How `figure` was measured, unless by the defaults. Figures compare only if this is the same. */
+  measuredWith?: string
   /** It is a fault of the run and not of the manifests, so that no baseline may accept it. */
   ofRun?: boolean
 }

@@ -1,7 +1,7 @@
 import type {Cluster} from '../cluster/cluster.js'
 import type {NodeInfo} from '../cluster/node-info.js'
 import type {Warn} from '../errors/warnings.js'
-import {placeGreedily, undo, type Demand, type GreedyOptions, type Placement} from '../placement/greedy.js'
+import {placeGreedily, undo, type Demand, type GreedyOptions, type Placed, type Placement} from '../placement/greedy.js'
 import {betterFirst} from '../placement/rank.js'
 import {costOf, higher} from './cost.js'
 import type {Cost, Figures} from './subject.js'
@@ -17,14 +17,18 @@ export type Strategy = 'best' | 'worst' | 'stay'
 
 const FIGURES = ['addedExs', 'exs', 'podExs'] as const
 
-/** Tries the placements that the strategy allows, and leaves the cluster as it was. */
-export function tryPlacing(cluster: Cluster, demand: Demand, strategy: Strategy, warn: Warn): Trial {
-  const attempt = (options: GreedyOptions, onWarning: Warn = () => {}): Trial => {
-    const placement = placeGreedily(cluster, demand, onWarning, options)
-    undo(cluster, placement.placed)
-    return {placement, cost: costOf(cluster, placement.placed)}
+/** Tries the placements that the strategy allows, and leaves the cluster as it was. `kept` need not move. */
+export function tryPlacing(cluster: Cluster, demand: Demand, kept: Placed[], strategy: Strategy, warn: Warn): Trial {
+  const attempt = (options: GreedyOptions, staying: Placed[] = [], onWarning: Warn = () => {}): Trial => {
+    for (const {pod} of staying) cluster.upsert(pod)
+    const settled = new Set(staying.map(({replica}) => replica))
+    const replicas = demand.replicas.filter((replica) => !settled.has(replica))
+    const others = placeGreedily(cluster, {...demand, replicas}, onWarning, options)
+    const placed = [...staying, ...others.placed]
+    undo(cluster, placed)
+    return {placement: {placed, unplaced: others.unplaced}, cost: costOf(cluster, placed)}
   }
-  const trials = [attempt({order: formerNodesFirst(cluster, demand)}, warn)]
+  const trials = [attempt({order: formerNodesFirst(cluster, demand)}, kept, warn)]
   if (strategy !== 'stay' && demand.formerNodes.length > 0) trials.push(attempt({}))
   if (strategy !== 'worst') return firstOf(trials, 1)
 

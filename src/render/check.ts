@@ -1,8 +1,9 @@
 import type {CheckedWorkload, CheckReport, Finding, SuppressedFinding} from '../reports/check.js'
 import {tally, whySuppressed} from './ci/findings.js'
+import {unicodeEscape} from './safe-text.js'
 import {table, type Column} from './table.js'
 import {blocks, lines, wrap, type View} from './view.js'
-import {workloadName} from './words.js'
+import {describeWeights, workloadName} from './words.js'
 
 /** Findings are never cut by --top, and the verdict comes last, where a job's log ends. */
 export function renderCheck(report: CheckReport, view: View): string {
@@ -12,14 +13,17 @@ export function renderCheck(report: CheckReport, view: View): string {
   const verdict = passed
     ? paint.green(isWaived ? 'Passed, as errors do not fail this run.' : 'Passed.')
     : paint.red('Failed.')
-  return blocks(
+  const text = blocks(
     workloads.length > 0 && table(workloads, COLUMNS, view),
     workloads.some(({inInput}) => !inInput) &&
       paint.dim(wrap('* Not in the input, but runs with a profile that the input changes.', view)),
+    ...describeWeights(report.weights).map((note) => paint.dim(wrap(note, view))),
     ...findings.map((finding) => renderFinding(finding, view)),
     ...(view.wide ? suppressed.map((finding) => renderSuppressed(finding, view)) : []),
     wrap(`${verdict} ${tally(report)}`, view),
   )
+  // Wrapping can bring a manifest's "::" to the start of a line, where GitHub's runner takes it for a command.
+  return text.replace(/^(\s*):(?=:)/gm, `$1${unicodeEscape(':')}`)
 }
 
 const COLUMNS: Column<CheckedWorkload>[] = [

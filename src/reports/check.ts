@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import {count, model, names, warnings, workloadRef} from './common.js'
+import {count, model, names, warnings, weights, workloadRef} from './common.js'
 
 const severity = z.enum(['error', 'warning', 'note'])
 export type Severity = z.infer<typeof severity>
@@ -43,6 +43,7 @@ export type CheckedWorkload = z.infer<typeof checkedWorkload>
 export const checkReport = z.object({
   passed: z.boolean().describe('True exactly when the exit code is 0: no finding fails.'),
   model,
+  weights,
   assume: z.enum(['best', 'worst']),
   findings: z.array(finding),
   suppressed: z.array(suppressedFinding),

@@ -4,31 +4,18 @@ import {prepareFilters} from '../filters/filter.js'
 import {COVERAGE_FILTERS, FILTERS} from '../filters/index.js'
 import {describeWorkload} from '../kube/owners.js'
 import type {Pod} from '../kube/pod.js'
-import {placeOnEveryNode, undo, type Placement} from '../placement/greedy.js'
+import {undo, type Placement} from '../placement/greedy.js'
 import {possibleContainers} from '../policy/containers.js'
-import {costOf, presentSet, residentsOf, type Resident} from '../policy/cost.js'
+import {residentsOf} from '../policy/cost.js'
 import {ProfileChanges} from '../policy/profile-changes.js'
-import type {Criteria} from '../policy/rule.js'
 import type {Subject} from '../policy/subject.js'
 import {syscallChanges} from '../policy/syscall-changes.js'
-import {tryPlacing, type Strategy, type Trial} from '../policy/trials.js'
 import {sumUpExclusions} from '../render/exclusions.js'
 import {replicaOf} from '../workloads/replica.js'
 import type {Workload} from '../workloads/workload.js'
 import {profileUsers, warnAboutUnknownPast} from './check-profile-users.js'
-import {demandOf} from './demands.js'
+import {trialOf, type PlacingOptions, type TrialContext} from './check-trial.js'
 import {replacedPods, type Inputs} from './open-inputs.js'
-
-export interface PlacingOptions extends Pick<Criteria, 'assume'> {
-  /** Placements to judge in place of our own. They must not be in the cluster. */
-  placements?: ReadonlyMap<Workload, Placement>
-}
-
-interface Context extends PlacingOptions {
-  cluster: Cluster
-  profiles: ProfileChanges
-  warn: Warn
-}
 
 /**
  * The input's workloads, each placed among the earlier ones, and then the running workloads whose profiles the input
@@ -38,9 +25,14 @@ export function subjectsOf({cluster, workloads, changes}: Inputs, options: Placi
   const profileChanges = changes.filter(({after}) => after.kind === 'SeccompProfile')
   const profiles = new ProfileChanges(cluster, profileChanges)
   warnAboutUnknownPast(profiles, warn)
-  const updates = workloads.map((workload) => ({workload, replaced: replacedPods(cluster, workload)}))
-  const allReplaced = updates.flatMap(({replaced}) => replaced)
-  const others = profileUsers(cluster, profiles, profileChanges, new Set(allReplaced))
+  const allReplaced = new Set<Pod>()
+  const updates = workloads.map((workload) => {
+    // A Pod can take the name of a Deployment's replica, but only one of the two may be credited with it.
+    const replaced = replacedPods(cluster, workload).filter((pod) => !allReplaced.has(pod))
+    for (const pod of replaced) allReplaced.add(pod)
+    return {workload, replaced}
+  })
+  const others = profileUsers(cluster, profiles, profileChanges, allReplaced)
 
   const context = {...options, cluster, profiles, warn}
   const subjects = updates.map(({workload, replaced}) => place(workload, replaced, context))
@@ -50,7 +42,7 @@ export function subjectsOf({cluster, workloads, changes}: Inputs, options: Placi
 }
 
 /** Puts the workload into the cluster, in place of its running pods. */
-function place(workload: Workload, replaced: Pod[], context: Context): Subject {
+function place(workload: Workload, replaced: Pod[], context: TrialContext): Subject {
   const {cluster, profiles, warn} = context
   const {kind, namespace, name, manifest, templatePath, pod} = workload
   const running = residentsOf(cluster, replaced)
@@ -63,7 +55,8 @@ function place(workload: Workload, replaced: Pod[], context: Context): Subject {
   // A rollout that cannot start leaves the old pods running.
   const isStuck = placement.placed.length === 0 && (obstacle ?? workload.admission.refusal) !== undefined
   if (isStuck) for (const one of replaced) cluster.upsert(one)
-  const containers = possibleContainers(cluster, replicaOf(workload, 0, cluster, warn), warn)
+  const taken = new Set(placement.placed.map(({node}) => node))
+  const containers = possibleContainers(cluster, replicaOf(workload, 0, cluster, warn), taken, warn)
   if (containers.length === 0) {
     const message = `${describeWorkload(workload)} is for nodes without seccomp, so its syscalls are not judged.`
     warn({code: 'NodesNotScored', message})
@@ -81,32 +74,6 @@ function place(workload: Workload, replaced: Pod[], context: Context): Subject {
     syscalls: syscallChanges(cluster, profiles, running, pod.spec),
     locate: (inPod) => manifest.locate(inPod && templatePath && [...templatePath, ...inPod]),
   }
-}
-
-function trialOf(workload: Workload, replaced: Pod[], context: Context): Trial {
-  const {cluster, warn} = context
-  const {pod, admission} = workload
-  let placement = context.placements?.get(workload)
-  if (admission.refusal !== undefined) {
-    placement = {placed: [], unplaced: pod.pinned ? [] : demandOf(cluster, workload, replaced, warn).replicas}
-  } else if (!placement && pod.pinned) {
-    placement = placeOnEveryNode(cluster, (index) => replicaOf(workload, index, cluster, warn), warn)
-    undo(cluster, placement.placed)
-  } else if (!placement) {
-    const strategy = strategyFor(workload, residentsOf(cluster, replaced), context)
-    return tryPlacing(cluster, demandOf(cluster, workload, replaced, warn), strategy, warn)
-  }
-  // A DaemonSet's pod waits for its node, and arrives as soon as there is room.
-  const waiting = pod.pinned ? residentsOf(cluster, placement.unplaced) : []
-  return {placement, cost: costOf(cluster, [...placement.placed, ...waiting])}
-}
-
-function strategyFor({pod}: Workload, running: Resident[], {assume, profiles}: Context): Strategy {
-  if (assume === 'worst') return 'worst'
-  // An edit to a profile moves no pod, so a better node must not make up for it.
-  const onlyProfileChanges = (one: Resident) =>
-    profiles.affects(one.pod) && presentSet(one) === presentSet({...one, pod})
-  return running.some(onlyProfileChanges) ? 'stay' : 'best'
 }
 
 function obstacleTo({pod, admission}: Workload, {placed, unplaced}: Placement, cluster: Cluster): string | undefined {

@@ -12,7 +12,8 @@ import {RULES, rulesInForce, type RuleInForce} from '../policy/rules/index.js'
 import type {Subject} from '../policy/subject.js'
 import {plural, someOf} from '../render/words.js'
 import type {CheckedWorkload, CheckReport} from '../reports/check.js'
-import {subjectsOf, type PlacingOptions} from './check-subjects.js'
+import {subjectsOf} from './check-subjects.js'
+import type {PlacingOptions} from './check-trial.js'
 import type {Feedback} from './feedback.js'
 import {closingWarnings, withCatalogue} from './open-cluster.js'
 import {openInputs, type InputOptions, type Inputs} from './open-inputs.js'
@@ -82,6 +83,7 @@ export async function checkInputs(
   return {
     passed: !findings.some(({fails}) => fails),
     model: inputs.cluster.measure.options.model,
+    weights: inputs.cluster.measure.options.weights,
     assume,
     findings,
     suppressed,
@@ -96,7 +98,14 @@ export async function checkInputs(
 
 function violationsOf(inputs: Inputs, subjects: Subject[], {rules, policies}: Gate, feedback: Feedback) {
   const {cluster, manifests, changes} = inputs
-  const run: Run = {cluster, manifests, subjects, ageMs: ageOf(inputs), warnings: closingWarnings(cluster, feedback)}
+  const run: Run = {
+    cluster,
+    manifests,
+    changes,
+    subjects,
+    ageMs: ageOf(inputs),
+    warnings: closingWarnings(cluster, feedback),
+  }
   const violations = [
     ...rules.flatMap(({id, severity, judge}) => judge(run).map((one): RuleViolation => ({...one, rule: id, severity}))),
     ...(policies ? policyViolations(policies, subjects, cluster, changes) : []),

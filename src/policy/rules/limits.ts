@@ -1,5 +1,6 @@
 import {eachWorkload, type Rule} from '../rule.js'
 import type {Figures, Peak} from '../subject.js'
+import {yardstickOf} from '../yardstick.js'
 
 interface Limit extends Pick<Rule, 'id' | 'description'> {
   criterion: 'maxAddedExs' | 'maxExs' | 'maxPodExs'
@@ -14,13 +15,17 @@ function limitRule({id, description, criterion, figure, state}: Limit): Rule {
     description,
     prepare({[criterion]: limit, assume}) {
       if (limit === undefined) return undefined
-      return eachWorkload(({cost: {[figure]: peak}, workload}) => {
+      return eachWorkload(({cost: {[figure]: peak}, workload}, {cluster}) => {
         if (peak.value <= limit) return undefined
         const atWorst = workload && assume === 'worst' ? ' at worst' : ''
         const remedy = workload
           ? 'Bring its profile closer to those of its neighbours, or let it run on nodes with similar pods.'
           : 'It runs with a profile that this input changes: reconsider the change, or move the workload.'
-        return {message: `${state(peak)}${atWorst}, above the limit of ${limit}. ${remedy}`, figure: peak.value}
+        return {
+          message: `${state(peak)}${atWorst}, above the limit of ${limit}. ${remedy}`,
+          figure: peak.value,
+          measuredWith: yardstickOf(cluster.measure.options, assume),
+        }
       })
     },
   }

@@ -1,5 +1,5 @@
 import type {CheckedWorkload, CheckReport, Finding, SuppressedFinding} from '../../reports/check.js'
-import {plural, someOf, workloadName} from '../words.js'
+import {describeWeights, plural, someOf, workloadName} from '../words.js'
 import {tally, verdict, whySuppressed, worstFirst} from './findings.js'
 import {code, prose, tableRow} from './markdown-text.js'
 import {placeOf} from './paths.js'
@@ -63,6 +63,7 @@ export function toMarkdown(report: CheckReport): string {
   const blocks = [
     `## ${verdict(report)}`,
     tally(report),
+    ...describeWeights(report.weights),
     ...section('Findings', worstFirst(findings).map(findingLine), BUDGETS.findings),
     ...section(`Placement on the ${assume} nodes`, workloads.map(placementRow), BUDGETS.placement, PLACEMENT_HEAD),
     ...section('Syscall changes', workloads.flatMap(syscallLines), BUDGETS.syscalls),

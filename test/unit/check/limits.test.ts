@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import {checkInputs, openGate} from '../../../src/services/check.js'
-import {opened} from '../../support/admission.js'
+import {anObject, opened} from '../../support/admission.js'
 import {aNode, aPod, aProfile, aReplica, aWorkload} from '../../support/objects.js'
 import {aFeedback} from '../../support/services.js'
 import {checked, findingOf, LARGE, on, PROFILES, rulesOf, SMALL, TWO_NODES} from './checking.js'
@@ -51,6 +51,24 @@ describe('check: limits', () => {
   it('charges only the further replicas of a workload that grows', async () => {
     const report = await checked(pair, [...TWO_NODES, aReplica('web', 0, {node: 'b', profile: 'small'})])
     assert.deepEqual(addedBy(report), {web: 3})
+  })
+
+  it('credits a running pod to only one of two workloads that claim it', async () => {
+    const spec = {profile: 'large', ...on('a')}
+    const running = aReplica('web', 0, {node: 'a', ...spec})
+    const manifests = [aWorkload('web', spec), aPod(running.metadata.name, spec)]
+    const {workloads} = await checked(manifests, [...TWO_NODES, running])
+    assert.deepEqual(
+      workloads.map(({replaces}) => replaces),
+      [1, 0],
+    )
+  })
+
+  it('refuses a new handler that would pass a RuntimeClass off as a sandbox', async () => {
+    const aClass = (handler) => anObject('node.k8s.io/v1', 'RuntimeClass', 'standard', {handler})
+    const manifests = [aClass('runsc'), aPod('web', {runtimeClassName: 'standard'})]
+    assert.deepEqual(rulesOf(await checked(manifests, [...TWO_NODES, aClass('runc')])), ['admission-refused'])
+    assert.deepEqual(rulesOf(await checked(manifests, [...TWO_NODES, aClass('runsc')])), [])
   })
 
   it('counts nothing in an excluded namespace', async () => {

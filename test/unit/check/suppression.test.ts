@@ -47,6 +47,22 @@ describe('check: baselines', () => {
     assert.ok(report.suppressed.length >= 4)
   })
 
+  const weighing = (bpf) => ({measure: {weightsFile: scratchFile('weights.json', {weights: {bpf}})}})
+  for (const [name, then, now] of [
+    ['model', () => ({measure: {model: 'plugin'}}), () => ({})],
+    ['assumption', () => ({assume: 'worst'}), () => ({})],
+    ['kind of weights', () => ({measure: {weights: 'cve'}}), () => ({})],
+    ['file of weights', () => weighing(9), () => weighing(2)],
+  ]) {
+    it(`accepts no ExS figure under another ${name}, but still the other findings`, async () => {
+      const options = {...CRITERIA, baseline: await baselineOf(web(), {...CRITERIA, ...then()})}
+      assert.deepEqual(rulesOf(await checked(web(), TWO_NODES, {...options, ...then()})), [])
+      const report = await checked(web(), TWO_NODES, {...options, ...now()})
+      assert.deepEqual(rulesOf(report), ['max-added-exs'])
+      assert.match(findingOf(report, 'max-added-exs').message, /baseline was measured with --/)
+    })
+  }
+
   it('does not accept the loss of RuntimeDefault', async () => {
     const options = {requireProfile: 'localhost'}
     const known = await baselineOf(aPod('web', {securityContext: {seccompProfile: {type: 'RuntimeDefault'}}}), options)

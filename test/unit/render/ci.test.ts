@@ -32,7 +32,7 @@ const aWorkload = (fields = {}) => ({
 function aReport({findings = [], ...fields} = {}) {
   const passed = !findings.some(({fails}) => fails)
   const empty = {suppressed: [], rules: [], workloads: [], warnings: []}
-  return checkReport.parse({passed, model: 'effective', assume: 'best', findings, ...empty, ...fields})
+  return checkReport.parse({passed, model: 'effective', weights: 'none', assume: 'best', findings, ...empty, ...fields})
 }
 
 const sarif = async (fields) => readSarif(await checkFormats.sarif(aReport(fields)))
