@@ -58,21 +58,28 @@ function meanGainOf(cluster: Cluster, batch: Wish[]): number {
   return gain / batch.length
 }
 
-function make(cluster: Cluster, {pod, to}: Wish): Move {
+export function make(cluster: Cluster, {pod, to}: Pick<Wish, 'pod' | 'to'>): Move {
   const from = cluster.node(pod.nodeName)!
   const before = from.exposure.exs + to.exposure.exs
   cluster.upsert({...pod, nodeName: to.name})
   return {pod, from, to, gain: before - from.exposure.exs - to.exposure.exs}
 }
 
-function fits(cluster: Cluster, {pod, to, siblings, minNodes}: Wish): boolean {
+function fits(cluster: Cluster, wish: Wish): boolean {
+  const {pod, to} = wish
+  return (
+    keepsMinNodes(cluster, wish) &&
+    cluster.without([pod], () => !prepareFilters(FILTERS, {...pod, nodeName: undefined}, cluster, quiet)(to))
+  )
+}
+
+export function keepsMinNodes(cluster: Cluster, {pod, to, siblings, minNodes}: Wish): boolean {
   const nodes = new Set([to.name])
   for (const sibling of siblings) {
     if (nodes.size >= minNodes) break
     if (sibling !== pod) nodes.add(cluster.pod(sibling.namespace, sibling.name)!.nodeName!)
   }
-  if (nodes.size < minNodes) return false
-  return cluster.without([pod], () => !prepareFilters(FILTERS, {...pod, nodeName: undefined}, cluster, quiet)(to))
+  return nodes.size >= minNodes
 }
 
 /** The shortest start of the list with the highest total gain. */

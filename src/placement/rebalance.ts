@@ -12,6 +12,7 @@ import {orderMoves, type Move, type Wish} from './order-moves.js'
 import {shortlistFor, type Team} from './search/build-board.js'
 import {anyChange, move, within, type Propose} from './search/moves.js'
 import {search} from './search/search.js'
+import {topUp} from './top-up.js'
 
 export interface RebalanceOptions {
   maxMoves: number
@@ -44,17 +45,19 @@ export function rebalance(cluster: Cluster, {maxMoves, minNodes}: RebalanceOptio
   const unbound = new Map(candidates.map((pod): [Pod, Pod] => [pod, {...pod, nodeName: undefined}]))
   for (const pod of unbound.values()) remember(shortlists, pod.spec, () => shortlistFor(cluster, pod))
 
+  const floors = workloads.map(({all}) => Math.min(minNodes, nodesOf(all, cluster).size))
+
   const attempt = (propose: Propose) => {
     const moveBudget = {left: maxMoves}
     const budgetsOf = copierOf(disruptions)
-    const teams = workloads.map(({moving, all}): Team => ({
+    const teams = workloads.map(({moving, all}, index): Team => ({
       entries: moving.map((pod) => ({
         pod: unbound.get(pod)!,
         start: cluster.node(pod.nodeName),
         shortlist: shortlists.get(pod.spec)!,
         budgets: [moveBudget, ...budgetsOf(pod)],
       })),
-      minNodes: Math.min(minNodes, nodesOf(all, cluster).size),
+      minNodes: floors[index]!,
       fixedNodes: nodesOf(
         all.filter((pod) => !unbound.has(pod)),
         cluster,
@@ -64,7 +67,7 @@ export function rebalance(cluster: Cluster, {maxMoves, minNodes}: RebalanceOptio
     const wishes = workloads.flatMap(({moving, all}, index) =>
       moving.flatMap((pod): Wish[] => {
         const to = targets.get(unbound.get(pod)!)
-        return to && to.name !== pod.nodeName ? [{pod, to, siblings: all, minNodes: teams[index]!.minNodes}] : []
+        return to && to.name !== pod.nodeName ? [{pod, to, siblings: all, minNodes: floors[index]!}] : []
       }),
     )
     return {wished: wishes.length, moves: orderMoves(cluster, wishes)}
@@ -72,9 +75,19 @@ export function rebalance(cluster: Cluster, {maxMoves, minNodes}: RebalanceOptio
 
   const first = attempt(anyChange)
   // A swap between two full nodes has no order in which both steps fit.
-  const second = first.moves.length < first.wished ? attempt(move) : first
-  const gainOf = ({moves}: typeof first) => moves.reduce((sum, {gain}) => sum + gain, 0)
-  return {moves: (gainOf(second) > gainOf(first) ? second : first).moves, immovable}
+  const found = first.moves.length < first.wished ? [first.moves, attempt(move).moves] : [first.moves]
+  // Dropped moves leave budget over, and the search can miss a plain gain where a pod could not go back home.
+  const movers = workloads.flatMap(({moving, all}, index) =>
+    moving.map((pod) => ({pod, siblings: all, minNodes: floors[index]!, shortlist: shortlists.get(pod.spec)!})),
+  )
+  const lists = [...found, []].map((moves) =>
+    topUp(cluster, moves, movers, {maxMoves, budgetsOf: copierOf(disruptions)}),
+  )
+  return {moves: lists.reduce((best, moves) => (gainOf(moves) > gainOf(best) ? moves : best)), immovable}
+}
+
+function gainOf(moves: readonly Move[]): number {
+  return moves.reduce((sum, {gain}) => sum + gain, 0)
 }
 
 /** The movable pods whose leaving would spare their nodes the most ExS each. */

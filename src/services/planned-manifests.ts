@@ -8,7 +8,7 @@ import {hardConstraints} from '../filters/support/spread-constraints.js'
 import {describeWorkload} from '../kube/owners.js'
 import {valueAt, withValueAt, type Raw} from '../kube/raw.js'
 import {tolerates} from '../kube/tolerations.js'
-import {preferredWeight, withNodes, type AffinityMode} from '../workloads/planned-affinity.js'
+import {preferredWeight, withNodes, withoutPlannedAffinity, type AffinityMode} from '../workloads/planned-affinity.js'
 import {isDaemon, nodesOf, type PlacedWorkload, type Plan} from './plan.js'
 
 /** In a larger cluster, kube-scheduler by default stops looking once it has found enough nodes that fit. */
@@ -28,11 +28,14 @@ export function plannedManifests({inputs, workloads}: Plan, mode: AffinityMode, 
       const path = [...placed.workload.templatePath!, 'spec', 'affinity', 'nodeAffinity']
       byPath.set(path.join(), {path, nodes: [...(byPath.get(path.join())?.nodes ?? []), ...nodesOf(placed)]})
     }
-    let object = manifest.value
-    for (const {path, nodes} of byPath.values()) {
-      object = withValueAt(object, path, withNodes(valueAt(object, path), choiceOf(cluster, nodes), mode)) as Raw
+    const steer = (object: Raw) => {
+      for (const {path, nodes} of byPath.values()) {
+        object = withValueAt(object, path, withNodes(valueAt(object, path), choiceOf(cluster, nodes), mode)) as Raw
+      }
+      return object
     }
-    return object
+    // Taking a plan out also drops an `affinity: {}` and the like. Start from there, as a second run would.
+    return byPath.size > 0 ? steer(withoutPlannedAffinity(steer(manifest.value))) : manifest.value
   })
 }
 

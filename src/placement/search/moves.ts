@@ -23,8 +23,11 @@ const swap: Propose = (board, random) => {
   // Parties of unequal size fit on full nodes only with company.
   if (going.length < coming.length && source && random.chance(0.7)) going.push(...partyAt(source, random))
   else if (coming.length < going.length && random.chance(0.7)) coming.push(...partyAt(target, random))
+  // A replica in need of a node gains nothing if those that make way for it inherit its trouble.
+  const isInNeed = !source || item.group.nodes < item.group.minNodes
+  const refuge = isInNeed && coming[0] && random.chance(0.5) ? random.pick(coming[0].shortlist) : source
   for (const one of going) board.shift(one, target)
-  for (const one of coming) board.shift(one, source)
+  for (const one of coming) board.shift(one, refuge)
 }
 
 /** Exchanges the places of two whole workloads, so that neither has to be split up on the way. */

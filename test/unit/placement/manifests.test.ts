@@ -73,6 +73,14 @@ describe('planned manifests', () => {
     }
   }
 
+  for (const affinity of [{}, null, {nodeAffinity: {}, podAffinity: {}}]) {
+    it(`prints the same text on a second run, from affinity: ${JSON.stringify(affinity)}`, async () => {
+      const input = plain([web({affinity, restartPolicy: 'Always'})])
+      const {steered} = await steer(input, clusterWith(), 'preferred')
+      assert.equal(toManifests((await steer(steered, clusterWith(), 'preferred')).steered), toManifests(steered))
+    })
+  }
+
   it('prefers all planned nodes equally, in one term', async () => {
     const {steered, nodes, codes} = await steer([web()], clusterWith(), 'preferred')
     const terms = steered[0].spec.template.spec.affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution
