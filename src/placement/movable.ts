@@ -1,7 +1,8 @@
 import type {Cluster} from '../cluster/cluster.js'
-import {claimsOf} from '../filters/support/claims.js'
+import {claimsOf, claimUsers} from '../filters/support/claims.js'
 import {isNodeAgent, type Pod} from '../kube/pod.js'
 import type {Disruptions} from './disruptions.js'
+import {oneNodeClaims} from './one-node-claims.js'
 
 /** Kubernetes keeps the priorities from here up for system-cluster-critical and system-node-critical. */
 const SYSTEM_PRIORITY = 2_000_000_000
@@ -28,6 +29,10 @@ const CONSTRAINTS: Constraint[] = [
   },
   // Its volume may be local, and we cannot tell where its devices are.
   {reason: 'unknown volume', holds: (pod, cluster) => claimsOf(pod, cluster).some(({volume}) => !volume)},
+  {
+    reason: 'shared volume',
+    holds: (pod, cluster) => oneNodeClaims(pod, cluster).some((claim) => claimUsers(pod, claim, cluster).length > 1),
+  },
   {reason: 'resource claim', holds: ({spec}) => (spec.resourceClaims ?? []).length > 0},
   {reason: 'disruption budget', holds: (pod, _, disruptions) => !disruptions.mayEvict(pod)},
 ]

@@ -7,6 +7,7 @@ import {compareText} from '../kube/order.js'
 import {describeWorkload} from '../kube/owners.js'
 import type {Pod} from '../kube/pod.js'
 import {placeOnEveryNode, type Placement} from '../placement/greedy.js'
+import {oneNodeClaims} from '../placement/one-node-claims.js'
 import {plan as planPlacements} from '../placement/plan.js'
 import {sumUpExclusions} from '../render/exclusions.js'
 import {plural} from '../render/words.js'
@@ -54,7 +55,10 @@ export function planInputs(inputs: Inputs, minNodes: number, feedback: Feedback)
   feedback.progress('Planning')
   const workloads = placeWorkloads(inputs, minNodes, warn)
   feedback.progress(undefined)
-  for (const placed of workloads) warnOfFewNodes(cluster, placed, minNodes, warn)
+  for (const placed of workloads) {
+    warnOfFewNodes(cluster, placed, minNodes, warn)
+    warnOfSharedClaims(cluster, placed, warn)
+  }
   const report = {
     model: cluster.measure.options.model,
     weights: cluster.measure.options.weights,
@@ -142,8 +146,18 @@ function warnOfFewNodes(cluster: Cluster, placement: PlacedWorkload, minNodes: n
   const reject = prepareFilters(STATIC_FILTERS, placed[0]!.replica, cluster, quiet)
   const why =
     cluster.nodes().filter((node) => !reject(node)).length > used
-      ? 'no other has room for it'
+      ? 'no other has room for it or meets its rules about other pods'
       : 'it may run on no other'
   const message = `${describeWorkload(workload)} is planned on ${plural(used, 'node')}, below --min-nodes ${minNodes}: ${why}.`
   warn({code: 'TooFewNodes', message})
+}
+
+function warnOfSharedClaims(cluster: Cluster, {workload, placed}: PlacedWorkload, warn: Warn): void {
+  const apart = placed.find(({node}) => node !== placed[0]!.node)
+  if (!apart) return
+  const theirs = oneNodeClaims(apart.pod, cluster)
+  for (const claim of oneNodeClaims(placed[0]!.pod, cluster).filter((name) => theirs.includes(name))) {
+    const message = `${describeWorkload(workload)} is planned on several nodes, but only one can mount its ReadWriteOnce claim ${claim}. Give it pod affinity to itself, or a ReadWriteMany claim.`
+    warn({code: 'SharedClaim', message})
+  }
 }

@@ -20,3 +20,11 @@ export function claimsOf(pod: Pod, cluster: Cluster): Claim[] {
     return {name, claim, volume: volumeName ? cluster.get('PersistentVolume', volumeName) : undefined}
   })
 }
+
+const claimKey = ({namespace}: Pod, claim: string) => `${namespace}/${claim}`
+const byClaim = (pod: Pod) => claimNamesOf(pod).map((claim) => claimKey(pod, claim))
+
+/** The cluster's pods that mount this claim of the pod. */
+export function claimUsers(pod: Pod, claim: string, cluster: Cluster): Pod[] {
+  return [...cluster.index(byClaim).get(claimKey(pod, claim))]
+}

@@ -102,6 +102,22 @@ describe('plan', () => {
     assert.equal(report.workloads[0].reason, '0/2 nodes are available: 2 Insufficient cpu.')
   })
 
+  for (const [mode, warns] of Object.entries({ReadWriteOnce: true, ReadWriteMany: false})) {
+    it(`${warns ? 'warns' : 'does not warn'} when replicas on two nodes share a ${mode} claim`, async () => {
+      const volumes = [{name: 'data', persistentVolumeClaim: {claimName: 'c'}}]
+      const claim = {
+        apiVersion: 'v1',
+        kind: 'PersistentVolumeClaim',
+        metadata: {name: 'c', namespace: 'default'},
+        spec: {volumeName: 'v', accessModes: [mode]},
+        status: {phase: 'Bound'},
+      }
+      const {report} = await planOf([aWorkload('web', {replicas: 2, volumes})], [...nodesOf(2), claim])
+      assert.equal(report.workloads[0].placements.length, 2)
+      assert.equal(codesOf(report).includes('SharedClaim'), warns)
+    })
+  }
+
   it('places everything where only a tight packing does', async () => {
     const sizes = {a: '4', b: '4', c: '12', d: '12'}
     const manifests = Object.entries(sizes).map(([name, size]) =>

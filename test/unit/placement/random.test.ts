@@ -32,7 +32,7 @@ describe('under mixed constraints, beside a naive scheduler', () => {
     })
   }
 
-  // In the last four, the search alone falls short of a single move.
+  // In the last four, annealing alone falls short of a single move.
   for (const seed of [...seedsUpTo(12), 17, 21, 50, 60]) {
     it(`rebalancing ${seed} has steps that fit, true gains, and is no worse than any one move`, async () => {
       const world = aCase(seed, {apps: 4, pods: 7})

@@ -27,7 +27,7 @@ const claimed = (volume) => [
     apiVersion: 'v1',
     kind: 'PersistentVolumeClaim',
     metadata: {name: 'c', namespace: 'default'},
-    spec: {volumeName: 'v'},
+    spec: {volumeName: 'v', accessModes: ['ReadWriteOnce']},
     status: {phase: 'Bound'},
   },
 ]
@@ -49,6 +49,7 @@ describe('rebalance', () => {
     {reason: 'local data', name: 'an emptyDir', objects: [wide({volumes: [{name: 'tmp', emptyDir: {}}]})]},
     {reason: 'local data', name: 'a hostPath', objects: [wide({volumes: [{name: 'tmp', hostPath: {path: '/x'}}]})]},
     {reason: 'local data', name: 'a local volume', objects: [wide(mounting), ...claimed({local: {path: '/x'}})]},
+    {reason: 'shared volume', objects: [wide(mounting, 0), wide(mounting, 1), ...claimed({nfs: {}})]},
     {reason: 'unknown volume', objects: [wide(mounting)]},
     {reason: 'system-critical', name: 'a system priority', objects: [wide({priority: 2_000_000_000})]},
     {reason: 'system-critical', name: 'a system class', objects: [wide({priorityClassName: 'system-node-critical'})]},
