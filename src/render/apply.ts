@@ -78,8 +78,7 @@ function renderTotals({before, planned, resulted}: ApplyReport, view: View): str
 
 function renderState(workload: AppliedWorkload, view: View): string | undefined {
   const {rollout, reason} = workload
-  if (reason !== undefined) return wrap(shortfall(workload, view), view, '  ', '')
-  if (!rollout) return undefined
+  if (!rollout) return reason === undefined ? undefined : wrap(shortfall(workload, view), view, '  ', '')
   const podsByReasons = new Map<string, string[]>()
   for (const {name, reasons} of rollout.pods.filter(({reasons}) => reasons.length > 0)) {
     const text = reasons.map((one) => wrap(one, view, '      ', '    ')).join('\n')

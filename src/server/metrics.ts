@@ -1,5 +1,6 @@
 import {collectDefaultMetrics, Counter, Gauge, Histogram, Registry} from 'prom-client'
 import type {NodeInfo} from '../cluster/node-info.js'
+import type {PolicySet} from '../policy/policies/index.js'
 import type {Model} from '../services/serve/model.js'
 import type {Reloader} from '../services/serve/reloader.js'
 
@@ -17,18 +18,25 @@ export class Metrics {
     buckets: LATENCY_BUCKETS,
     registers: [this.registry],
   })
-  readonly policyErrors = new Counter({
-    name: 'sysched_policy_errors_total',
-    help: 'Errors in evaluating a policy.',
-    labelNames: ['policy'],
-    registers: [this.registry],
-  })
+  #policyErrors = new Map<string, number>()
 
   constructor(model: Model, reloaders: readonly Reloads[]) {
     collectDefaultMetrics({register: this.registry})
     this.#describeNodes(model)
     this.#describeModel(model)
     this.#describeReloads(reloaders)
+    this.#sampled(Counter, 'policy_errors_total', 'Errors in evaluating a policy.', ['policy'], () =>
+      [...this.#policyErrors].map(([policy, count]) => [{policy}, count]),
+    )
+  }
+
+  /** Drops the series of other policies. A new one starts at 0, or Prometheus would miss its first error. */
+  readonly usePolicies = ({policies}: PolicySet): void => {
+    this.#policyErrors = new Map(policies.map(({metadata: {name}}) => [name, this.#policyErrors.get(name) ?? 0]))
+  }
+
+  readonly countPolicyError = (policy: string): void => {
+    this.#policyErrors.set(policy, (this.#policyErrors.get(policy) ?? 0) + 1)
   }
 
   #describeNodes(model: Model): void {

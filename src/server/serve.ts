@@ -30,6 +30,7 @@ export async function serve(options: ServeOptions, writeLine: (line: string) => 
   const model = await openModel(options, log)
   const reloaders = [policies, certificate].filter((one) => one !== undefined)
   const metrics = new Metrics(model, reloaders)
+  if (policies) metrics.usePolicies(policies.value)
 
   const assumptions = new Assumptions()
   const advisor = (): Advisor => ({
@@ -38,7 +39,7 @@ export async function serve(options: ServeOptions, writeLine: (line: string) => 
     policies: policies?.value,
     ready: model.whyUnready().length === 0,
     warn: log.warn,
-    onPolicyError: (policy) => metrics.policyErrors.inc({policy}),
+    onPolicyError: metrics.countPolicyError,
   })
   const whyUnready = () => (stop.aborted ? ['Shutting down.'] : model.whyUnready())
   const handler = handlerFor({
@@ -58,7 +59,7 @@ export async function serve(options: ServeOptions, writeLine: (line: string) => 
   try {
     await Promise.all([
       model.follow(signal, assumptions),
-      policies?.follow(signal),
+      policies?.follow(signal, metrics.usePolicies),
       certificate?.follow(signal, listener.useKeyPair),
       drainOn(stop, listener, options.shutdownDelayMs, log).then(() => background.abort()),
     ])

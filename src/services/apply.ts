@@ -2,10 +2,10 @@ import {textAt} from '../kube/raw.js'
 import {plural} from '../render/words.js'
 import type {AppliedObject, ApplyReport, Failure} from '../reports/apply.js'
 import type {AffinityMode} from '../workloads/planned-affinity.js'
-import {advise, type Advice} from './apply/advice.js'
-import {answerIsNo} from './apply/failures.js'
+import {advise} from './apply/advice.js'
 import {checkPlacements} from './apply/gate.js'
 import {awaitLandings} from './apply/landings.js'
+import {excusing, objectionTo, shortAlready} from './apply/objections.js'
 import type {Goal} from './apply/progress.js'
 import {guessAction, type Sender} from './apply/send.js'
 import {findTargets, nameOf} from './apply/targets.js'
@@ -59,12 +59,14 @@ async function applyInputs(inputs: LiveInputs, gate: Gate | undefined, options: 
     {...options, sender: dryRun === 'client' ? undefined : sender},
     feedback,
   )
-  const {findings = [], suppressed = []} = gate ? await checkPlacements(inputs, gate, advice.workloads, feedback) : {}
+  const checked = gate && (await checkPlacements(inputs, gate, advice.workloads, feedback))
   const writes = targets.map((target): Write => ({
     target,
     object: advice.objects.get(target.manifest)!,
     outcome: {action: 'skipped'},
   }))
+  const short = await shortAlready(advice.workloads, writes, sender, dryRun)
+  const findings = excusing(short, checked?.findings ?? [])
   const report = ({failure, resulted}: Pick<ApplyReport, 'failure' | 'resulted'>): ApplyReport => ({
     succeeded: !failure,
     failure,
@@ -73,7 +75,7 @@ async function applyInputs(inputs: LiveInputs, gate: Gate | undefined, options: 
     objects: writes.map(appliedObject),
     workloads: advice.workloads.map(({summary}) => summary),
     findings,
-    suppressed,
+    suppressed: checked?.suppressed ?? [],
     before: advice.before,
     planned: advice.planned,
     resulted,
@@ -81,7 +83,7 @@ async function applyInputs(inputs: LiveInputs, gate: Gate | undefined, options: 
     warnings: feedback.warnings.list(),
   })
 
-  const objection = objectionTo(advice, findings)
+  const objection = objectionTo(advice.workloads, short, findings)
   if (objection) return report({failure: objection})
   if (dryRun !== 'none') return report({failure: await pretend(writes, dryRun, sender)})
   const rehearsal = await rehearse(writes, sender)
@@ -92,17 +94,6 @@ async function applyInputs(inputs: LiveInputs, gate: Gate | undefined, options: 
   if (failure || !wait || advice.workloads.length === 0) return report({failure})
   feedback.notice(`Applied ${plural(writes.length, 'object')}. Waiting for the pods to be ${wait.goal}.`)
   return report(await awaitLandings(inputs, advice.workloads, writes, {...wait, signal}, feedback))
-}
-
-function objectionTo({workloads}: Advice, findings: ApplyReport['findings']): Failure | undefined {
-  const unfit = workloads.filter(({summary}) => summary.unplaced > 0 || summary.reason !== undefined).length
-  if (unfit > 0) {
-    const message = `${plural(unfit, 'workload')} cannot be placed in full.`
-    return answerIsNo('Unplaced', message, '"sysched score" tells why each node is ruled out.')
-  }
-  const failing = findings.filter(({fails}) => fails).length
-  if (failing === 0) return undefined
-  return answerIsNo('Denied', `The change is denied by ${plural(failing, 'finding')}.`, 'Mend or exempt each error.')
 }
 
 /** Gives each write the outcome that it would have. */

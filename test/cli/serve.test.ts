@@ -88,6 +88,12 @@ describe('serve', () => {
     const counts = await metrics()
     assert.equal(counts['reloads_total{subject="policies",result="succeeded"}'], 1)
     assert.ok(counts['policy_errors_total{policy="p"}'] > 0)
+
+    const renamed = [aPolicy('workload.labels["none"] == "x"', {name: 'renamed'}), aBinding({policyName: 'renamed'})]
+    writeFileSync(file, JSON.stringify(aList(renamed)))
+    await logged(/(Reloaded the policies[^]*){2}/)
+    const series = Object.entries(await metrics()).filter(([name]) => name.startsWith('policy_errors'))
+    assert.deepEqual(series, [['policy_errors_total{policy="renamed"}', 0]])
   })
 
   it('takes up a renewed certificate, but not a mismatched or half-written one', async () => {

@@ -7,6 +7,7 @@ import {join} from 'node:path'
 import {text} from 'node:stream/consumers'
 import {applyReport} from '../../src/reports/apply.js'
 import {aNode, aPod, aPodSpec, aProfile, aWorkload, fileOf} from '../support/objects.js'
+import {aBinding, aPolicy} from '../support/policies.js'
 import {scratchFile} from '../support/scratch.js'
 import {aFeedback} from '../support/services.js'
 import {BIN, ROOT, sysched} from '../support/sysched.js'
@@ -168,6 +169,20 @@ describe('apply', () => {
         ],
       )
       assert.ok(codes(reports[2]).includes('Replanned'))
+    })
+
+    it('is not held back by an unchanged DaemonSet that lacks room, but by a changed one', async () => {
+      const agent = (image) => web({kind: 'DaemonSet', replicas: undefined, container: {image, ...cpu('13')}})
+      const objects = (image, value) => [core('ConfigMap', 'settings', {data: {value}}), agent(image)]
+      await plane.kubectl(['apply', '--server-side', '--field-manager=sysched', '-f', fileOf(agent('app:1'))])
+      const policies = [fileOf(aPolicy('true'), aBinding())]
+      for (const [value, options] of [{dryRun: 'client'}, {}, {policies}].entries()) {
+        const report = await run(objects('app:1', String(value)), options)
+        assert.deepEqual([report.failure, report.workloads[0].unplaced], [undefined, 1])
+        assert.ok(codes(report).includes('StillUnplaced'))
+      }
+      assert.equal((await run(objects('app:2', 'refused'))).failure.code, 'Unplaced')
+      assert.equal((await get('configmaps', 'settings')).data.value, '2')
     })
 
     it('leaves the immutable affinity of Pods and Jobs alone', async () => {

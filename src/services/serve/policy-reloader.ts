@@ -13,6 +13,7 @@ export function openPolicies(paths: readonly string[], log: Log): Promise<Reload
       subject: 'policies',
       files: () => filesAt(paths),
       load: (contents, previous) => load(paths, contents, previous, log.warn),
+      mayBeCutShort: hasShrunk,
       describe: ({policies, compiled}) => `the policies: ${policies.length} in all, ${compiled} newly compiled`,
     },
     log,
@@ -32,6 +33,11 @@ async function load(paths: readonly string[], contents: Contents, previous: Load
   const [problem] = policies.problems
   if (!problem) return policies
   throw new InputError(problem.message, {code: 'BrokenPolicy', remedy: 'Mend the policy.', location: problem.location})
+}
+
+/** YAML that ends early is often valid, and then lacks a binding or a validation. */
+function hasShrunk(contents: Contents, before: Contents): boolean {
+  return [...before].some(([file, text]) => (contents.get(file)?.length ?? 0) < text.length)
 }
 
 /** A writer empties a file first, and its policies must not lapse if the writer then stalls or fails. */

@@ -21,6 +21,8 @@ export interface Reloadable<T> {
   files(): Promise<string[]>
   /** Throws an InputError if the files are not fit for use. */
   load(contents: Contents, previous?: Loaded<T>): T | Promise<T>
+  /** Whether a write that has stalled could have left these contents, and they might load all the same. */
+  mayBeCutShort?(contents: Contents, before: Contents): boolean
   /** What the log says of a value that has come into force. */
   describe(value: T): string
 }
@@ -29,6 +31,9 @@ export interface Reloadable<T> {
 type Reading = Contents | string
 
 const POLL_MS = 500
+/** How many readings in a row must agree, as a write may be under way. */
+const READINGS = 2
+const READINGS_IN_DOUBT = 10
 
 /** Follows files by their contents, so that neither a swapped link nor an unchanged time hides a change. */
 export class Reloader<T> {
@@ -36,6 +41,7 @@ export class Reloader<T> {
   /** Whether the files hold something that was refused. */
   isBehind = false
   #lastSeen?: Reading
+  #timesSeen = 0
   #lastTried: Reading
 
   private constructor(
@@ -64,11 +70,12 @@ export class Reloader<T> {
     }
   }
 
-  /** True if a new value came into force. A change must be seen twice, as a write may be under way. */
+  /** True if a new value came into force. */
   async poll(): Promise<boolean> {
-    const [before, seen] = [this.#lastSeen, await this.#read()]
+    const seen = await this.#read()
+    this.#timesSeen = isDeepStrictEqual(seen, this.#lastSeen) ? this.#timesSeen + 1 : 1
     this.#lastSeen = seen
-    if (!isDeepStrictEqual(seen, before) || isDeepStrictEqual(seen, this.#lastTried)) return false
+    if (this.#timesSeen < this.#readingsFor(seen) || isDeepStrictEqual(seen, this.#lastTried)) return false
     const outcome = await this.#load().catch((error: unknown) => ({error}))
     if (!isDeepStrictEqual(seen, await this.#read())) return false
     this.#lastTried = seen
@@ -83,6 +90,11 @@ export class Reloader<T> {
     this.reloads.succeeded++
     this.log.notice(`Reloaded ${this.source.describe(outcome.value)}.`)
     return true
+  }
+
+  #readingsFor(seen: Reading): number {
+    const isInDoubt = typeof seen !== 'string' && this.source.mayBeCutShort?.(seen, this.loaded.contents)
+    return isInDoubt ? READINGS_IN_DOUBT : READINGS
   }
 
   async #load(): Promise<Loaded<T>> {

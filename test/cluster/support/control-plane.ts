@@ -91,7 +91,7 @@ export async function startControlPlane({apiServerFlags = [], disabledAdmission 
 
   /** `config` is a KubeSchedulerConfiguration or its fields; the connection is filled in. */
   function startScheduler(config = {}) {
-    const file = join(folder, `scheduler-${started.length}.json`)
+    const file = join(folder, `scheduler-${randomUUID()}.json`)
     const header = {apiVersion: 'kubescheduler.config.k8s.io/v1', kind: 'KubeSchedulerConfiguration'}
     const clientConnection = {qps: 500, burst: 500, ...config.clientConnection, kubeconfig}
     writeFileSync(file, JSON.stringify({...header, ...config, clientConnection}))

@@ -18,7 +18,7 @@ async function watching(folder) {
   const lines: string[] = []
   const reloader = await openPolicies([folder], new Log((line) => lines.push(line)))
   const settle = async () => {
-    for (let polls = 0; polls < 4; polls++) await reloader.poll()
+    for (let polls = 0; polls < 12; polls++) await reloader.poll()
   }
   return {reloader, lines, settle}
 }
@@ -70,6 +70,17 @@ describe('reloading policies', () => {
     await settle()
     assert.deepEqual(namesIn(reloader), ['a', 'b'])
     assert.match(lines.at(-1), /No such file/)
+  })
+
+  it('outwaits a writer that stalls between two documents', async () => {
+    const documents = [aPolicy('false'), aBinding()].map((one) => `${JSON.stringify(one)}\n---\n`)
+    const folder = scratchFolder({'p.yaml': documents.join('')})
+    const {reloader, settle} = await watching(folder)
+    writeFileSync(join(folder, 'p.yaml'), documents[0])
+    for (let polls = 0; polls < 9; polls++) assert.equal(await reloader.poll(), false)
+    writeFileSync(join(folder, 'p.yaml'), documents.join(''))
+    await settle()
+    assert.deepEqual(reloader.reloads, {succeeded: 0, failed: 0})
   })
 
   it('waits while the files keep changing', async () => {
