@@ -17,6 +17,8 @@ import {spoCrds} from './support/spo.js'
 
 const READY = {status: {phase: 'Running', conditions: [{type: 'Ready', status: 'True'}]}}
 const RBAC = 'rbac.authorization.k8s.io'
+/** For a wait that is to time out. On a slow machine it must still get to list the pods. */
+const BRIEF_MS = 3000
 const scheduled = {wait: {goal: 'scheduled', timeoutMs: 30_000}}
 const ready = (timeoutMs = 60_000) => ({wait: {goal: 'ready', timeoutMs}})
 const cpu = (amount) => ({resources: {requests: {cpu: amount}}})
@@ -334,7 +336,7 @@ describe('apply', () => {
       it(`counts only the new revision of a ${kind}`, async () => {
         const version = (image) => [web({kind, replicas: kind === 'DaemonSet' ? undefined : 2, container: {image}})]
         const first = await withKubelet(run(version('app:1'), ready()))
-        const stuck = await run(version('app:2'), ready(700))
+        const stuck = await run(version('app:2'), ready(BRIEF_MS))
         assert.deepEqual([first.succeeded, stuck.failure.code], [true, 'WaitTimedOut'])
         assert.match(stuck.workloads[0].rollout.summary, /^0 of [23] ready/)
 
@@ -381,15 +383,18 @@ describe('apply', () => {
       const involvedObject = {kind: 'Pod', ...pod.metadata}
       const event = {type: 'Warning', reason: 'FailedCreatePodSandBox', message: 'no network', involvedObject}
       await plane.request('POST', pathOf('events'), core('Event', 'sandbox', event))
+      await waitFor('the refusal', async () =>
+        (await get('events')).items.some(({reason}) => reason === 'FailedCreate'),
+      )
 
-      const flags = ['-n', namespace, '--kubeconfig', plane.kubeconfig, '--timeout', '1s']
+      const flags = ['-n', namespace, '--kubeconfig', plane.kubeconfig, '--timeout', `${BRIEF_MS / 1000}s`]
       const {code, stdout} = await sysched(['apply', fileOf(objects), ...flags])
       assert.equal(code, 1)
       assert.match(stdout, /CreateContainerError: container app: cannot load seccomp profile/)
       assert.match(stdout, /FailedCreatePodSandBox: no network/)
       assert.match(stdout, /FailedCreate: [^]*PriorityClass/)
 
-      const blind = await run(objects, {as: await userWithout('events'), ...ready(700)})
+      const blind = await run(objects, {as: await userWithout('events'), ...ready(BRIEF_MS)})
       assert.ok(codes(blind).includes('EventsUnread'))
       assert.match(blind.workloads[0].rollout.pods[0].reasons.join(), /CreateContainerError/)
       assert.match(blind.workloads[1].rollout.reasons.join(), /FailedCreate/)
