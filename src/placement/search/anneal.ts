@@ -12,6 +12,9 @@ export interface Search {
 const SEED = 399
 const SAMPLES = 300
 
+/** A change of many items uses up several steps, so that a workload of thousands does not take minutes. */
+const SHIFTS_PER_STEP = 32
+
 /** Temperatures, as shares of a typical change for the worse. */
 const HOT = 0.08
 const COLD = 0.008
@@ -32,6 +35,7 @@ export function anneal(board: Board, {propose, steps, confirm}: Search): void {
   for (let step = 0; step < steps; step++) {
     const {unplaced, shortfall, cost} = board
     propose(board, random)
+    step += Math.floor(board.shifts.length / SHIFTS_PER_STEP)
     const worsening = board.unplaced - unplaced || board.shortfall - shortfall
     if (board.shifts.length === 0 || worsening > 0 || !board.isLegal()) {
       board.rollBack()
