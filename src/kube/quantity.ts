@@ -1,4 +1,4 @@
-const QUANTITY = /^\+?(\d+\.?\d*|\.\d+)(?:[eE]([+-]?\d{1,3})|([KMGTPE]i)|([numkMGTPE]))?$/
+const QUANTITY = /^\+?(\d+\.?\d*|\.\d+)(?:[eE]([+-]?\d+)|([KMGTPE]i)|([numkMGTPE]))?$/
 const POWERS_OF_TEN: Record<string, number> = {n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18}
 const BINARY_SUFFIXES = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei']
 
@@ -14,7 +14,9 @@ export function toThousandths(quantity: string): bigint {
   const [, number = '', exponent, binary, decimal] = match
   const [whole = '', fraction = ''] = number.split('.')
   const digits = BigInt(whole + fraction) << BigInt(10 * (BINARY_SUFFIXES.indexOf(binary ?? '') + 1))
-  const scale = 3 + Number(exponent ?? POWERS_OF_TEN[decimal ?? ''] ?? 0) - fraction.length
+  const exact = 3 + Number(exponent ?? POWERS_OF_TEN[decimal ?? ''] ?? 0) - fraction.length
+  // The API server stores 1e2000 too. Past these bounds an amount exceeds any node, or rounds up to one thousandth.
+  const scale = Math.max(-number.length - 20, Math.min(exact, 100))
   return scale >= 0 ? digits * 10n ** BigInt(scale) : divideRoundingUp(digits, 10n ** BigInt(-scale))
 }
 
