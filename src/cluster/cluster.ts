@@ -6,15 +6,14 @@ import {DEFAULT_MEASURE, Measure, type MeasureOptions} from './measure.js'
 import {NodeInfo} from './node-info.js'
 import {ObjectStore} from './object-store.js'
 import {PodIndex, type KeysOf} from './pod-index.js'
+import {PodStore} from './pod-store.js'
 
 const newSet = () => new Set<Pod>()
-const newMap = () => new Map<string, Pod>()
 
 /** The one model behind every command. Objects may arrive in any order; it changes only by upsert and remove. */
 export class Cluster extends ObjectStore {
   readonly measure: Measure
-  /** By namespace and name. Joined keys would cost a string for each pod. */
-  readonly #pods = new Map<string, Map<string, Pod>>()
+  readonly #pods = new PodStore()
   readonly #podsByNode = new Map<string, Set<Pod>>()
   readonly #nominated = new Set<Pod>()
   readonly #nodes = new Map<string, NodeInfo>()
@@ -34,6 +33,15 @@ export class Cluster extends ObjectStore {
       this.#nodes.set(name, new NodeInfo(object, remember(this.#podsByNode, name, newSet), this.measure))
     }
     this.#changed(object)
+  }
+
+  /** For pods that all have different names, as a snapshot's do. Into a cluster without pods, none need be looked up. */
+  upsertDistinct(pods: readonly Pod[]): void {
+    const isFirst = this.#pods.isEmpty
+    for (const pod of pods) {
+      if (isFirst) this.#addPod(pod)
+      else this.#upsertPod(pod)
+    }
   }
 
   remove(ref: ObjectRef): void {
@@ -56,8 +64,8 @@ export class Cluster extends ObjectStore {
   }
 
   /** All that have not finished, bound or not. */
-  *pods(): IterableIterator<Pod> {
-    for (const pods of this.#pods.values()) yield* pods.values()
+  pods(): Pod[] {
+    return this.#pods.all()
   }
 
   /** The unbound pods that wait for a preemption on some node. */
@@ -66,11 +74,11 @@ export class Cluster extends ObjectStore {
   }
 
   podsIn(namespace: string): Pod[] {
-    return [...(this.#pods.get(namespace)?.values() ?? [])]
+    return this.#pods.within(namespace)
   }
 
   pod(namespace: string, name: string): Pod | undefined {
-    return this.#pods.get(namespace)?.get(name)
+    return this.#pods.get(namespace, name)
   }
 
   /** The names of nodes that pods are bound to, but that the cluster does not have. */
@@ -104,8 +112,12 @@ export class Cluster extends ObjectStore {
 
   #upsertPod(pod: Pod): void {
     this.#removePod(this.pod(pod.namespace, pod.name))
+    this.#addPod(pod)
+  }
+
+  #addPod(pod: Pod): void {
     if (pod.finished) return
-    remember(this.#pods, pod.namespace, newMap).set(pod.name, pod)
+    this.#pods.add(pod)
     for (const index of this.#indexes.values()) index.add(pod)
     if (pod.nodeName === undefined) {
       if (pod.nominatedNodeName) this.#nominated.add(pod)
@@ -117,9 +129,7 @@ export class Cluster extends ObjectStore {
 
   #removePod(pod: Pod | undefined): void {
     if (!pod) return
-    const namespace = this.#pods.get(pod.namespace)!
-    namespace.delete(pod.name)
-    if (namespace.size === 0) this.#pods.delete(pod.namespace)
+    this.#pods.delete(pod)
     for (const index of this.#indexes.values()) index.remove(pod)
     this.#nominated.delete(pod)
     if (pod.nodeName === undefined) return

@@ -4,6 +4,7 @@ import type {Warning} from '../errors/warnings.js'
 import {decode} from '../kube/decode.js'
 import {text} from '../kube/fields.js'
 import {KINDS, type Kind, type KubeObject} from '../kube/kinds.js'
+import type {Pod} from '../kube/pod.js'
 import {heldKindOf, projectObject} from '../kube/project.js'
 import {isMap, type Raw} from '../kube/raw.js'
 import type {Cluster} from './cluster.js'
@@ -29,6 +30,7 @@ export interface Provenance {
 
 export interface Snapshot extends Provenance {
   objects: KubeObject[]
+  pods: Pod[]
   gaps: Map<Kind, Gap>
 }
 
@@ -89,7 +91,8 @@ function decodeContents(document: Raw): Snapshot {
     if (state !== 'read') gaps.set(kind, state)
   }
   return {
-    objects: objects.concat(decodePods(file)),
+    objects,
+    pods: decodePods(file),
     gaps,
     skipped: file.skipped,
     context: file.context,

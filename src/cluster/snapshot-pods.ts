@@ -52,7 +52,7 @@ class Table {
   }
 }
 
-export function encodePods(pods: Iterable<Pod>): StoredPods {
+export function encodePods(pods: readonly Pod[]): StoredPods {
   const [fields, specs, templates] = [new Map<string, Table>(), new Table(), new Table()]
   const specNumbers = new Map<PodSpec, number>()
   const numberSpec = (spec: PodSpec) => {
@@ -65,7 +65,7 @@ export function encodePods(pods: Iterable<Pod>): StoredPods {
   }
 
   const groups: StoredPods['pods'] = []
-  for (const pod of [...pods].sort(byPlace)) {
+  for (const pod of pods.toSorted(byPlace)) {
     const {nodeName: node, nominatedNodeName: nominated, namespace, labels, owner} = pod
     let group = groups.at(-1)
     if (!group || group.node !== node || group.nominated !== nominated) {

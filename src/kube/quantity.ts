@@ -1,6 +1,11 @@
+import QuickLRU from 'quick-lru'
+import {remember} from './remember.js'
+
 const QUANTITY = /^\+?(\d+\.?\d*|\.\d+)(?:[eE]([+-]?\d+)|([KMGTPE]i)|([numkMGTPE]))?$/
 const POWERS_OF_TEN: Record<string, number> = {n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18}
 const BINARY_SUFFIXES = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei']
+
+const parsed = new QuickLRU<string, bigint>({maxSize: 5000})
 
 /** Negative quantities are refused too: no resource may have one. */
 export function isQuantity(text: string): boolean {
@@ -9,6 +14,10 @@ export function isQuantity(text: string): boolean {
 
 /** The exact amount in thousandths, rounded up as the API server rounds it. */
 export function toThousandths(quantity: string): bigint {
+  return remember(parsed, quantity, parse)
+}
+
+function parse(quantity: string): bigint {
   const match = QUANTITY.exec(quantity)
   if (!match) throw new Error(`Unchecked quantity ${quantity}`)
   const [, number = '', exponent, binary, decimal] = match

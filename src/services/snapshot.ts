@@ -33,7 +33,7 @@ export async function snapshot({file, source, stream}: SnapshotOptions, feedback
     context: provenance.context ?? null,
     createdAt: provenance.createdAt?.toISOString() ?? null,
     nodes: cluster.nodes().length,
-    pods: [...cluster.pods()].length,
+    pods: cluster.pods().length,
     profiles: cluster.list('SeccompProfile').length,
     warnings: feedback.warnings.list(),
   }

@@ -49,7 +49,7 @@ export class Mirror {
 
   readonly replace = (entries: readonly Entry[]): void => {
     const listed = new Set(entries.map(({ref}) => podKey(ref)))
-    const held = this.kind === 'Pod' ? [...this.cluster.pods()] : this.cluster.list(this.kind).map(refOf)
+    const held = this.kind === 'Pod' ? this.cluster.pods() : this.cluster.list(this.kind).map(refOf)
     for (const ref of held) if (!listed.has(podKey(ref))) this.remove({ref})
     this.unreadable.clear()
     entries.forEach(this.upsert)

@@ -23,18 +23,19 @@ const HOW_TO_DUMP = 'Save a cluster with "sysched snapshot FILE" or "kubectl get
 export async function loadDumps(paths: readonly string[], cluster: Cluster, feedback: Feedback): Promise<Provenance> {
   const projector = new Projector()
   const gaps = new Map<Kind, Gap>(KINDS.map((kind) => [kind, 'absent']))
-  const snapshots: Omit<Snapshot, 'objects'>[] = []
+  const snapshots: Omit<Snapshot, 'objects' | 'pods'>[] = []
   const skipped: Warning[] = []
   const skip = (warning: Warning) => skipped.push(warning)
   let hasPlainObjects = false
 
   const addSnapshot = (document: Raw, location: Location) => {
-    const {objects, ...snapshot} = locating(
+    const {objects, pods, ...snapshot} = locating(
       'Snapshot',
       () => ({file: location.file}),
       () => decodeSnapshot(document),
     )
     for (const object of objects) cluster.upsert(object)
+    cluster.upsertDistinct(pods)
     for (const kind of gaps.keys()) {
       const gap = snapshot.gaps.get(kind)
       if (!gap) gaps.delete(kind)

@@ -137,3 +137,16 @@ describe('a snapshot', () => {
     })
   }
 })
+
+describe('two snapshots', () => {
+  it('count a pod that both hold once, as the later one has it', async () => {
+    const [earlier, later] = await Promise.all(
+      ['a', 'b'].map((node) => saved(fileOf(aNode(node), aPod('moved', {node})))),
+    )
+    const {cluster} = await openCluster({source: filesSource(earlier, later)}, aFeedback())
+    assert.deepEqual(
+      cluster.nodes().map(({pods}) => pods.size),
+      [0, 1],
+    )
+  })
+})
