@@ -17,24 +17,25 @@ const {values} = parseArgs({
   options: {requests: {type: 'string', default: '2000'}, rounds: {type: 'string', default: '8'}},
 })
 const server = fork(new URL('server.ts', import.meta.url), {execArgv: ['--import', 'tsx', '--expose-gc']})
-const [url] = await once(server, 'message')
+const baseline = fork(new URL('baseline.ts', import.meta.url), {execArgv: ['--import', 'tsx']})
+const [[url], [baselineUrl]] = await Promise.all([once(server, 'message'), once(baseline, 'message')])
 const agent = new http.Agent({keepAlive: true})
 const NodeNames = Array.from({length: NODES}, (_, index) => nodeName(index))
 
-async function millisecondsFor(path, body) {
+async function millisecondsFor(target, body) {
   const start = performance.now()
-  const [response] = await once(http.request(url + path, {method: 'POST', agent}).end(body), 'response')
+  const [response] = await once(http.request(target, {method: 'POST', agent}).end(body), 'response')
   const answer = await buffer(response)
-  if (response.statusCode !== 200) throw new Error(`${path} gave a ${response.statusCode}: ${answer}`)
+  if (response.statusCode !== 200) throw new Error(`${target} gave a ${response.statusCode}: ${answer}`)
   return performance.now() - start
 }
 
 /** The two take turns, so that other load on the machine hits both alike. No pod is ever bound: an endless burst. */
 async function latencies() {
-  const times = {'/constant': [], '/prioritize': []}
+  const times = {[baselineUrl]: [], [`${url}/prioritize`]: []}
   for (let index = 0; index < WARM_UP + Number(values.requests); index++) {
     const body = Buffer.from(JSON.stringify({Pod: aUniquePod(1e9 + index), Nodes: null, NodeNames}))
-    for (const path in times) times[path].push(await millisecondsFor(path, body))
+    for (const target in times) times[target].push(await millisecondsFor(target, body))
   }
   return Object.values(times).map((all) => {
     const sorted = all.slice(WARM_UP).sort((a, b) => a - b)
@@ -73,3 +74,4 @@ judge(`Growth of its peak ${(100 * growth).toFixed(1)}%, target ${100 * MOST_GRO
 
 agent.destroy()
 server.disconnect()
+baseline.disconnect()

@@ -14,10 +14,9 @@ const {cluster, projector} = aLargeModel()
 const assumptions = new Assumptions()
 const warn = ({message}) => console.error(message)
 const advisor = () => ({cluster, assumptions, ready: true, warn() {}, onPolicyError() {}})
-const constant = ({NodeNames}) => NodeNames.map((Host) => ({Host, Score: 5}))
 const model = {cluster, unreadable: 0, whyUnready: () => [], ageMs: () => 0}
 const handler = handlerFor({
-  routes: {...ROUTES, '/constant': constant},
+  routes: ROUTES,
   advisor,
   whyUnready: model.whyUnready,
   metrics: new Metrics(model, []),
