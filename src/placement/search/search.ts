@@ -14,7 +14,9 @@ export function search(cluster: Cluster, teams: readonly Team[], propose: Propos
   const board = buildBoard(cluster, teams)
   const areRunning = board.items.some(({home}) => home)
   const relations = new Relations(board, cluster, !areRunning)
-  anneal(board, {propose, steps: stepsFor(board.items.length), confirm: relations.confirm})
+  // Under a budget of moves a step costs twice as much, and far fewer arrangements are within reach.
+  const steps = stepsFor(board.items.length) / (areRunning ? 2 : 1)
+  anneal(board, {propose, steps, confirm: relations.confirm})
   relations.close()
   return new Map(board.items.map(({pod, site}) => [pod, site?.node]))
 }
