@@ -1,7 +1,9 @@
 import {Command} from '@oclif/core'
 import {EXIT} from '../errors/errors.js'
+import {didYouMean} from '../errors/suggest.js'
 import {safeJson, safeReport} from '../render/safe-text.js'
 import type {View} from '../render/view.js'
+import {usageError} from './flags.js'
 import {Terminal, viewOf} from './terminal.js'
 
 const DEFAULT_TOP = 20
@@ -45,6 +47,14 @@ export abstract class BaseCommand extends Command {
   protected override catch(error: Error): Promise<never> {
     this.feedback.progress(undefined)
     this.feedback.flushWarnings()
-    return Promise.reject(error)
+    return Promise.reject(this.#misspeltFlag(error) ?? error)
+  }
+
+  /** oclif names a flag that does not exist, but suggests none. */
+  #misspeltFlag(error: Error & {flags?: string[]}): Error | undefined {
+    const given = error.flags?.[0]?.split('=')[0]
+    const known = Object.keys(this.ctor.flags).map((name) => `--${name}`)
+    const suggestion = given && didYouMean(given, known)
+    return suggestion ? usageError(`There is no flag ${given}.`, `${suggestion}--help lists the flags.`) : undefined
   }
 }

@@ -27,6 +27,7 @@ describe('bad usage', () => {
     ['a name with a selector', ['nodes', 'a', '-l', 'a=b', '--demo'], /--selector/],
     ['no cluster at all', ['score', POD], /--kubeconfig.*--snapshot.*--demo/],
     ['a misspelt command', ['scroe', POD], /Did you mean score/],
+    ['a misspelt flag', ['nodes', '--demo', '--selecter=a=b'], /Did you mean --selector/],
     ['a flag before the command', ['--demo', 'nodes'], /command before its flags/],
   ]
   for (const [name, args, message] of cases) {
