@@ -7,6 +7,9 @@ export interface Warning {
 
 export type Warn = (warning: Warning) => void
 
+/** For work whose warnings are given elsewhere, such as a what-if question. */
+export const quiet: Warn = () => {}
+
 export interface CountedWarning extends Warning {
   count: number
 }

@@ -84,7 +84,6 @@ const volume = z.object({
   iscsi: present,
   rbd: present,
 })
-export type Volume = z.infer<typeof volume>
 
 /** The fields of a pod's spec that bear on syscalls or placement, under Kubernetes' own names. */
 export const podSpec = z.object({

@@ -1,8 +1,10 @@
 import type {Cluster} from '../cluster/cluster.js'
 import type {NodeInfo} from '../cluster/node-info.js'
 import type {Warn} from '../errors/warnings.js'
+import {coveredNodes} from '../filters/coverage.js'
 import {prepareFilters} from '../filters/filter.js'
-import {COVERAGE_FILTERS, FILTERS} from '../filters/index.js'
+import {FILTERS} from '../filters/index.js'
+import {compareText} from '../kube/order.js'
 import type {Pod} from '../kube/pod.js'
 import {betterFirst, scoreNodes, type Candidate} from './rank.js'
 
@@ -44,6 +46,13 @@ export function bind(cluster: Cluster, replica: Pod, node: NodeInfo): Placed {
 
 export function undo(cluster: Cluster, placed: readonly Placed[]): void {
   for (const {pod} of placed) cluster.remove(pod)
+}
+
+/** Sorted by the node's name. */
+export function replicasByNode(placed: readonly Placed[]): {node: string; replicas: number}[] {
+  const counts = new Map<string, number>()
+  for (const {node} of placed) counts.set(node.name, (counts.get(node.name) ?? 0) + 1)
+  return [...counts].sort(([a], [b]) => compareText(a, b)).map(([node, replicas]) => ({node, replicas}))
 }
 
 /** Puts the replicas into the cluster one after another, so that each meets the earlier ones. */
@@ -99,13 +108,9 @@ function firstInOrder(
 export function placeOnEveryNode(cluster: Cluster, replica: (index: number) => Pod, warn: Warn): Placement {
   const placement: Placement = {placed: [], unplaced: []}
   const first = replica(0)
-  const isUncovered = prepareFilters(COVERAGE_FILTERS, first, cluster, warn)
   // Judged before any is placed: each node gets one pod, so they do not compete.
   const reject = prepareFilters(FILTERS, first, cluster, warn)
-  const verdicts = cluster
-    .nodes()
-    .filter((node) => !isUncovered(node))
-    .map((node) => ({node, fits: !reject(node)}))
+  const verdicts = coveredNodes(cluster, first).map((node) => ({node, fits: !reject(node)}))
   verdicts.forEach(({node, fits}, index) => {
     if (fits) placement.placed.push(bind(cluster, replica(index), node))
     else placement.unplaced.push({...replica(index), nodeName: node.name})

@@ -1,5 +1,6 @@
 import type {Cluster} from '../cluster/cluster.js'
 import type {NodeInfo} from '../cluster/node-info.js'
+import {quiet} from '../errors/warnings.js'
 import {prepareFilters} from '../filters/filter.js'
 import {FILTERS} from '../filters/index.js'
 import type {Pod} from '../kube/pod.js'
@@ -20,8 +21,6 @@ export interface Move {
   /** The fall in the cluster's ExS at this step. It may be negative where the step makes way for later ones. */
   gain: number
 }
-
-const quiet = () => {}
 
 /** Puts moves in an order in which each fits, the most useful first, and drops the rest. The cluster is left as it was. */
 export function orderMoves(cluster: Cluster, wishes: readonly Wish[]): Move[] {

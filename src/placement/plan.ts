@@ -1,6 +1,6 @@
 import type {Cluster} from '../cluster/cluster.js'
 import type {NodeInfo} from '../cluster/node-info.js'
-import type {Warn} from '../errors/warnings.js'
+import {quiet, type Warn} from '../errors/warnings.js'
 import {prepareFilters} from '../filters/filter.js'
 import {FILTERS} from '../filters/index.js'
 import {podRequests} from '../filters/support/requests.js'
@@ -21,8 +21,6 @@ interface Attempt {
   shortfall: number
   exs: number
 }
-
-const quiet = () => {}
 
 /** A plan is about the cluster's ExS, whichever model counts it. Of equal candidates, the first by name is met first. */
 const leastAdded = (a: Candidate, b: Candidate) => a.addedExs - b.addedExs || a.newSyscalls - b.newSyscalls

@@ -1,5 +1,6 @@
 import type {Cluster} from '../cluster/cluster.js'
 import type {NodeInfo} from '../cluster/node-info.js'
+import {quiet} from '../errors/warnings.js'
 import {prepareFilters} from '../filters/filter.js'
 import {FILTERS} from '../filters/index.js'
 import type {Disruptions} from './disruptions.js'
@@ -16,8 +17,6 @@ interface Limits {
   /** The moves draw on these. */
   budgetsOf: Disruptions['budgetsOf']
 }
-
-const quiet = () => {}
 
 /** Goes on from `start` with moves that each fit and gain by themselves. The cluster is left as it was. */
 export function topUp(cluster: Cluster, start: readonly Move[], movers: readonly Mover[], limits: Limits): Move[] {

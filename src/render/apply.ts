@@ -1,10 +1,11 @@
+import {describeWorkload} from '../kube/owners.js'
 import type {AppliedObject, AppliedWorkload, ApplyReport, LandedPod} from '../reports/apply.js'
 import {renderFinding} from './check.js'
 import {TOTAL_ROWS} from './comparison.js'
 import {shortfall} from './plan.js'
 import {table, type Column} from './table.js'
 import {blocks, lines, wrap, type View} from './view.js'
-import {describeSetAside, plural, someOf, workloadName} from './words.js'
+import {describeSetAside, plural, someOf} from './words.js'
 
 const MOST_NAMES = 3
 const ACTIONS = ['created', 'configured', 'unchanged', 'failed', 'unknown', 'skipped'] as const
@@ -37,7 +38,7 @@ function renderLandings(workloads: AppliedWorkload[], view: View): string {
   if (!workloads.some(({rollout}) => rollout?.pods.length)) {
     const advised = (one: AppliedWorkload) => advisedNodes(one, view)
     const columns: Column<AppliedWorkload>[] = [
-      {header: 'WORKLOAD', cell: workloadName},
+      {header: 'WORKLOAD', cell: describeWorkload},
       {header: 'REPLICAS', cell: ({replicas}) => replicas},
       {header: 'ADVISED', cell: advised},
     ]
@@ -85,7 +86,7 @@ function renderState(workload: AppliedWorkload, view: View): string | undefined 
     if (!podsByReasons.get(text)?.push(name)) podsByReasons.set(text, [name])
   }
   return lines(
-    wrap(`${workloadName(workload)}: ${rollout.summary}`, view, '  ', ''),
+    wrap(`${describeWorkload(workload)}: ${rollout.summary}`, view, '  ', ''),
     ...rollout.reasons.map((one) => wrap(one, view, '    ', '  ')),
     ...[...podsByReasons].map(([text, pods]) => lines(wrap(`${someOf(pods, MOST_NAMES)}:`, view, '  '), text)),
   )

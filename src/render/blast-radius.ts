@@ -1,7 +1,8 @@
+import {describeWorkload} from '../kube/owners.js'
 import type {BlastRadiusReport, Carrier, Kernel, TargetDetail, TargetRadius} from '../reports/blast-radius.js'
 import {table, type Column} from './table.js'
 import {blocks, lines, wrap, type View} from './view.js'
-import {describeSetAside, plural, someOf, workloadName} from './words.js'
+import {describeSetAside, plural, someOf} from './words.js'
 
 const MOST_NODES = 12
 const MOST_REASONS = 2
@@ -103,7 +104,7 @@ function renderCarrier(carrier: Carrier, view: View): string {
   const shown = view.wide || reasons.length <= MOST_REASONS + 1 ? reasons : reasons.slice(0, MOST_REASONS)
   const where = view.wide || nodes.length === 1 ? nodes.join(', ') : plural(nodes.length, 'node')
   return lines(
-    wrap(`${workloadName(carrier)}: ${plural(pods, 'pod')} on ${where}`, view, '      ', '  '),
+    wrap(`${describeWorkload(carrier)}: ${plural(pods, 'pod')} on ${where}`, view, '      ', '  '),
     ...shown.map(({message}) => view.paint.dim(wrap(message, view, '      ', '    '))),
     shown !== reasons && view.paint.dim(`    and ${reasons.length - shown.length} more ways (-o wide lists all)`),
   )
@@ -112,7 +113,7 @@ function renderCarrier(carrier: Carrier, view: View): string {
 function renderOrder({nodes}: TargetRadius, {confineFirst, agents, excluded}: TargetDetail, view: View): string {
   if (confineFirst.length === 0) return ''
   const columns: Column<TargetDetail['confineFirst'][number]>[] = [
-    {header: 'WORKLOAD', cell: workloadName},
+    {header: 'WORKLOAD', cell: describeWorkload},
     {header: 'NODES-FREED', cell: ({nodesFreed}) => nodesFreed},
     {header: 'NODES-LEFT', cell: ({nodesFreed}) => nodes.length - nodesFreed, show: 'spare'},
   ]

@@ -1,9 +1,10 @@
+import {describeWorkload} from '../kube/owners.js'
 import type {CheckedWorkload, CheckReport, Finding, SuppressedFinding} from '../reports/check.js'
 import {tally, whySuppressed} from './ci/findings.js'
 import {unicodeEscape} from './safe-text.js'
 import {table, type Column} from './table.js'
 import {blocks, lines, wrap, type View} from './view.js'
-import {describeWeights, workloadName} from './words.js'
+import {describeWeights} from './words.js'
 
 /** Findings are never cut by --top, and the verdict comes last, where a job's log ends. */
 export function renderCheck(report: CheckReport, view: View): string {
@@ -27,7 +28,7 @@ export function renderCheck(report: CheckReport, view: View): string {
 }
 
 const COLUMNS: Column<CheckedWorkload>[] = [
-  {header: 'WORKLOAD', cell: (one) => workloadName(one) + (one.inInput ? '' : ' *')},
+  {header: 'WORKLOAD', cell: (one) => describeWorkload(one) + (one.inInput ? '' : ' *')},
   {header: 'PLACED', cell: ({replicas, unplaced}) => `${replicas - unplaced}/${replicas}`, align: 'right'},
   {header: 'ADDED-EXS', cell: ({addedExs}) => addedExs},
   {header: 'EXS', cell: ({exs}) => exs},
@@ -49,7 +50,7 @@ function describeChange({syscalls}: CheckedWorkload): string {
 export function renderFinding({severity, rule, workload, file, line, message}: Finding, view: View): string {
   const {paint} = view
   const tint = {error: paint.red, warning: paint.yellow, note: paint.cyan}[severity]
-  const subject = workload ? `: ${workloadName(workload)}` : ''
+  const subject = workload ? `: ${describeWorkload(workload)}` : ''
   return lines(
     wrap(`${tint(severity)} ${paint.bold(rule)}${subject}`, view, '  ', ''),
     file !== null && paint.dim(`  ${file}:${line}`),

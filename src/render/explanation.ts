@@ -1,8 +1,9 @@
+import {describeWorkload} from '../kube/owners.js'
 import type {Explanation, ScoredWorkload} from '../reports/score.js'
 import {renderRefusal} from './exclusions.js'
 import {table} from './table.js'
 import {blocks, lines, wrap, type View} from './view.js'
-import {plural, someOf, workloadName} from './words.js'
+import {plural, someOf} from './words.js'
 
 const MOST_NAMES = 40
 
@@ -47,7 +48,7 @@ export function renderExplanation(workload: ScoredWorkload, explanation: Explana
       table(
         exposing,
         [
-          {header: 'THROUGH', cell: workloadName},
+          {header: 'THROUGH', cell: describeWorkload},
           {header: 'PODS', cell: ({pods}) => pods.length, show: 'spare'},
           {header: 'SYSCALLS', cell: ({exposes}) => exposes.length},
           {header: 'ALONE', cell: ({alone}) => alone.length},

@@ -1,8 +1,9 @@
+import {describeWorkload} from '../kube/owners.js'
 import type {NodeDetail, NodeRow, NodesReport, Opener} from '../reports/nodes.js'
 import {syscallList} from './explanation.js'
 import {table, type Column} from './table.js'
 import {blocks, lines, wrap, type View} from './view.js'
-import {describeSetAside, describeWeights, plural, workloadName} from './words.js'
+import {describeSetAside, describeWeights, plural} from './words.js'
 
 const BAR_WIDTH = 10
 const MOST_OPENERS = 5
@@ -58,7 +59,7 @@ function renderOpeners(openers: Opener[], view: View): string {
     table(
       openers,
       [
-        {header: 'WORKLOAD', cell: workloadName},
+        {header: 'WORKLOAD', cell: describeWorkload},
         {header: 'ALONE', cell: ({syscalls}) => syscalls},
         {header: 'NEIGHBOURS', cell: ({neighbours}) => neighbours, show: 'spare'},
         {header: 'EXS', cell: ({exs}) => exs},
@@ -86,7 +87,7 @@ function renderDetail({pods, alone}: NodeDetail, view: View): string {
     ...alone.map((workload) =>
       lines(
         view.paint.bold(
-          wrap(`${workloadName(workload)} alone opens ${plural(workload.syscalls.length, 'syscall')}`, view),
+          wrap(`${describeWorkload(workload)} alone opens ${plural(workload.syscalls.length, 'syscall')}`, view),
         ),
         syscallList(workload.syscalls, view),
       ),

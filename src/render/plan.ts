@@ -1,8 +1,9 @@
+import {describeWorkload} from '../kube/owners.js'
 import type {PlannedWorkload, PlanReport} from '../reports/plan.js'
 import {renderComparison} from './comparison.js'
 import {table} from './table.js'
 import {blocks, lines, wrap, type View} from './view.js'
-import {describeSetAside, describeWeights, plural, workloadName} from './words.js'
+import {describeSetAside, describeWeights, plural} from './words.js'
 
 const MOST_NODES_A_WORKLOAD = 5
 
@@ -49,9 +50,9 @@ function rowsOf(planned: PlannedWorkload, {wide}: View): Row[] {
   if (rest.length > 0)
     rows.push({node: `<${rest.length} more>`, replicas: rest.reduce((sum, {replicas}) => sum + replicas, 0)})
   if (unplaced > 0 || rows.length === 0) rows.push({node: '<none>', replicas: unplaced})
-  return rows.map((row) => ({workload: workloadName(planned), ...row}))
+  return rows.map((row) => ({workload: describeWorkload(planned), ...row}))
 }
 
 export function shortfall(planned: PlannedWorkload, {paint}: View): string {
-  return `${paint.red(`${workloadName(planned)}: ${planned.unplaced} of ${plural(planned.replicas, 'replica')} unplaced.`)} ${planned.reason}`
+  return `${paint.red(`${describeWorkload(planned)}: ${planned.unplaced} of ${plural(planned.replicas, 'replica')} unplaced.`)} ${planned.reason}`
 }

@@ -1,9 +1,10 @@
+import {describeWorkload} from '../kube/owners.js'
 import type {RankedNode, ScoredWorkload, ScoreReport} from '../reports/score.js'
 import {renderExclusions, renderRefusal} from './exclusions.js'
 import {renderExplanation} from './explanation.js'
 import {table, type Column} from './table.js'
 import {blocks, lines, wrap, type View} from './view.js'
-import {describeSetAside, describeWeights, plural, workloadName} from './words.js'
+import {describeSetAside, describeWeights, plural} from './words.js'
 
 export function renderScore({workloads, model, weights, setAside}: ScoreReport, view: View): string {
   const notes = [...describeWeights(weights), ...describeSetAside(setAside)]
@@ -15,7 +16,7 @@ export function renderScore({workloads, model, weights, setAside}: ScoreReport, 
 
 function renderWorkload(workload: ScoredWorkload, model: ScoreReport['model'], view: View): string {
   const {nodes, excluded, explanation} = workload
-  const title = wrap(`${view.paint.bold(workloadName(workload))} (${facts(workload)})`, view)
+  const title = wrap(`${view.paint.bold(describeWorkload(workload))} (${facts(workload)})`, view)
   if (explanation) return lines(title, renderExplanation(workload, explanation, view))
   if (workload.admission.refusal !== undefined) return lines(title, renderRefusal(workload.admission.refusal, view))
   return lines(

@@ -1,11 +1,7 @@
-import type {SetAside, Weights, WorkloadRef} from '../reports/common.js'
+import type {SetAside, Weights} from '../reports/common.js'
 
 export function plural(count: number, noun: string, nouns = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : nouns}`
-}
-
-export function workloadName({kind, namespace, name}: WorkloadRef): string {
-  return `${kind} ${namespace}/${name}`
 }
 
 /** The first few items, and how many more there are. */

@@ -1,8 +1,8 @@
 import {formatLocation, InputError} from '../errors/errors.js'
 import {didYouMean} from '../errors/suggest.js'
 import type {Warn} from '../errors/warnings.js'
-import {compareText} from '../kube/order.js'
 import {describeRaw} from '../kube/raw.js'
+import {replicasByNode} from '../placement/greedy.js'
 import {Baseline} from '../policy/baseline.js'
 import {toFindings, type FailOn} from '../policy/findings.js'
 import type {PolicySet} from '../policy/policies/index.js'
@@ -163,8 +163,6 @@ function requireSomethingToCheck({workloads, changes, manifests}: Inputs): void 
 function checkedWorkload(subject: Subject): CheckedWorkload {
   const {ref, workload, replicas, replaces, placement, cost, syscalls} = subject
   const {file, line = 1} = subject.locate()
-  const counts = new Map<string, number>()
-  for (const {node} of placement.placed) counts.set(node.name, (counts.get(node.name) ?? 0) + 1)
   return {
     ...ref,
     file,
@@ -172,7 +170,7 @@ function checkedWorkload(subject: Subject): CheckedWorkload {
     inInput: workload !== undefined,
     replicas,
     replaces,
-    placements: [...counts].sort(([a], [b]) => compareText(a, b)).map(([node, replicas]) => ({node, replicas})),
+    placements: replicasByNode(placement.placed),
     unplaced: placement.unplaced.length,
     addedExs: cost.addedExs.value,
     exs: cost.exs.value,

@@ -1,12 +1,13 @@
 import type {Cluster} from '../cluster/cluster.js'
 import type {NodeInfo} from '../cluster/node-info.js'
-import type {Warn} from '../errors/warnings.js'
+import {quiet, type Warn} from '../errors/warnings.js'
+import {coveredNodes} from '../filters/coverage.js'
 import {prepareFilters} from '../filters/filter.js'
-import {COVERAGE_FILTERS, FILTERS, STATIC_FILTERS} from '../filters/index.js'
+import {FILTERS, STATIC_FILTERS} from '../filters/index.js'
 import {compareText} from '../kube/order.js'
 import {describeWorkload} from '../kube/owners.js'
 import type {Pod} from '../kube/pod.js'
-import {placeOnEveryNode, type Placement} from '../placement/greedy.js'
+import {replicasByNode, placeOnEveryNode, type Placement} from '../placement/greedy.js'
 import {oneNodeClaims} from '../placement/one-node-claims.js'
 import {plan as planPlacements} from '../placement/plan.js'
 import {sumUpExclusions} from '../render/exclusions.js'
@@ -38,8 +39,6 @@ export interface Plan {
   workloads: PlacedWorkload[]
   report: PlanReport
 }
-
-const quiet = () => {}
 
 export async function plan(options: PlanOptions, feedback: Feedback): Promise<Plan> {
   const inputs = await openInputs({...options, unplanned: true}, feedback)
@@ -108,23 +107,18 @@ export function isDaemon({pod}: Workload): boolean {
 
 function wantedPods(cluster: Cluster, workload: Workload): Pod[] {
   if (!isDaemon(workload)) return demandOf(cluster, workload, [], quiet).replicas
-  const isUncovered = prepareFilters(COVERAGE_FILTERS, workload.pod, cluster, quiet)
-  return cluster.nodes().flatMap((node) => (isUncovered(node) ? [] : [workload.pod]))
+  return coveredNodes(cluster, workload.pod).map(() => workload.pod)
 }
 
 export function summaryOf(cluster: Cluster, {workload, replaced, placed, unplaced}: PlacedWorkload): PlannedWorkload {
   const {kind, namespace, name, admission} = workload
-  const counts = new Map<string, number>()
-  for (const {node} of placed) counts.set(node.name, (counts.get(node.name) ?? 0) + 1)
   return {
     kind,
     namespace,
     name,
     replicas: placed.length + unplaced.length,
     replaces: replaced.length,
-    placements: [...counts]
-      .map(([node, replicas]) => ({node, replicas}))
-      .sort((a, b) => b.replicas - a.replicas || compareText(a.node, b.node)),
+    placements: replicasByNode(placed).sort((a, b) => b.replicas - a.replicas),
     unplaced: unplaced.length,
     reason: admission.refusal ?? whyUnplaced(cluster, workload, unplaced),
   }

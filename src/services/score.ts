@@ -1,11 +1,11 @@
 import type {Cluster} from '../cluster/cluster.js'
 import type {NodeInfo} from '../cluster/node-info.js'
 import type {Warn} from '../errors/warnings.js'
+import {coveredNodes} from '../filters/coverage.js'
 import {prepareFilters, type Filter} from '../filters/filter.js'
 import {COVERAGE_FILTERS, FILTERS, NO_FILTERS} from '../filters/index.js'
 import {describeWorkload} from '../kube/owners.js'
 import {allContainers} from '../kube/pod-spec.js'
-import type {Pod} from '../kube/pod.js'
 import {rank, type Candidate} from '../placement/rank.js'
 import {sumUpExclusions} from '../render/exclusions.js'
 import {plural} from '../render/words.js'
@@ -80,11 +80,6 @@ function scoreWorkload(
       explanation: explained && explainNode(cluster, pod, explained, filters),
     }
   })
-}
-
-function coveredNodes(cluster: Cluster, pod: Pod): NodeInfo[] {
-  const reject = prepareFilters(COVERAGE_FILTERS, pod, cluster, () => {})
-  return cluster.nodes().filter((node) => !reject(node))
 }
 
 /** The DaemonSet controller makes a pod for each node that it covers, whether or not the pod fits there. */

@@ -1,5 +1,6 @@
 import type {Cluster} from '../../cluster/cluster.js'
 import type {NodeInfo} from '../../cluster/node-info.js'
+import {quiet} from '../../errors/warnings.js'
 import {prepareFilters} from '../../filters/filter.js'
 import {FILTERS, STATIC_FILTERS} from '../../filters/index.js'
 import {freeResources, nodeResourcesFit} from '../../filters/node-resources-fit.js'
@@ -31,8 +32,6 @@ export interface Team {
 
 const SHORTLIST_LENGTH = 32
 const ALL_BUT_RESOURCES = FILTERS.filter((filter) => filter !== nodeResourcesFit)
-
-const quiet = () => {}
 
 /** The cheapest nodes that have room for the pod. Among thousands, a node drawn at random is hardly ever a good one. */
 export function shortlistFor(cluster: Cluster, pod: Pod): NodeInfo[] {

@@ -1,4 +1,5 @@
 import type {Cluster} from '../../cluster/cluster.js'
+import {quiet} from '../../errors/warnings.js'
 import {dependsOn} from '../../filters/depends-on.js'
 import {prepareFilters} from '../../filters/filter.js'
 import {POD_DEPENDENT_FILTERS} from '../../filters/index.js'
@@ -12,8 +13,6 @@ import type {Board, Group, Item, Site} from './board.js'
 
 /** What one run of the real filters costs, in steps of the search. */
 const WORK_OF_FILTERING = 8
-
-const quiet = () => {}
 
 /** Tells the pods whose place can depend on another of `pods`, or matter to one, by more than resources. */
 export function relatedAmong(pods: readonly Pod[], cluster: Cluster): (pod: Pod) => boolean {

@@ -1,5 +1,6 @@
+import {describeWorkload} from '../../kube/owners.js'
 import type {CheckReport, Finding, Severity, SuppressedFinding} from '../../reports/check.js'
-import {plural, workloadName} from '../words.js'
+import {plural} from '../words.js'
 
 const SEVERITIES: Severity[] = ['error', 'warning', 'note']
 
@@ -11,7 +12,7 @@ export function worstFirst(findings: Finding[]): Finding[] {
 
 /** The message, for places that show nothing else of a finding. */
 export function messageWithWorkload({workload, message}: Finding): string {
-  const name = workload && workloadName(workload)
+  const name = workload && describeWorkload(workload)
   return name === null || message.includes(name) ? message : `${name}: ${message}`
 }
 

@@ -1,7 +1,7 @@
 import xmlbuilder from 'xmlbuilder'
+import {describeWorkload} from '../../kube/owners.js'
 import type {CheckReport, Finding} from '../../reports/check.js'
 import {safeText, unicodeEscape} from '../safe-text.js'
-import {workloadName} from '../words.js'
 import {whySuppressed} from './findings.js'
 import {placeOf, repositoryPath, STDIN_NAME} from './paths.js'
 
@@ -19,16 +19,16 @@ const xmlText = (text: string) => safeText(text).replace(/[\p{Surrogate}\ufffe\u
 
 function findingCase(finding: Finding): TestCase {
   const {workload, rule, file} = finding
-  return {name: workload ? `${workloadName(workload)}: ${rule}` : rule, file, finding}
+  return {name: workload ? `${describeWorkload(workload)}: ${rule}` : rule, file, finding}
 }
 
 function casesOf({findings, suppressed, workloads}: CheckReport): TestCase[] {
-  const faulted = new Set(findings.map(({workload}) => workload && workloadName(workload)))
+  const faulted = new Set(findings.map(({workload}) => workload && describeWorkload(workload)))
   const cases = [
     ...findings.map(findingCase),
     ...suppressed.map((finding) => ({...findingCase(finding), skipped: whySuppressed(finding)})),
     ...workloads
-      .map((workload) => ({name: workloadName(workload), file: workload.file}))
+      .map((workload) => ({name: describeWorkload(workload), file: workload.file}))
       .filter(({name}) => !faulted.has(name)),
   ]
   // Some readers take a report without cases for a broken build.

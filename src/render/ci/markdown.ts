@@ -1,5 +1,6 @@
+import {describeWorkload} from '../../kube/owners.js'
 import type {CheckedWorkload, CheckReport, Finding, SuppressedFinding} from '../../reports/check.js'
-import {describeWeights, plural, someOf, workloadName} from '../words.js'
+import {describeWeights, plural, someOf} from '../words.js'
 import {tally, verdict, whySuppressed, worstFirst} from './findings.js'
 import {code, prose, tableRow} from './markdown-text.js'
 import {placeOf} from './paths.js'
@@ -29,7 +30,7 @@ function findingLine(finding: Finding): string {
   const parts = [
     fails ? `**${severity}**` : severity,
     code(rule),
-    workload && `in ${code(workloadName(workload))}`,
+    workload && `in ${code(describeWorkload(workload))}`,
     place && `at ${code(place)}`,
   ]
   return `- ${parts.filter(Boolean).join(' ')}: ${prose(message)}`
@@ -43,7 +44,7 @@ function placementRow(workload: CheckedWorkload): string {
   const {replicas, placements, unplaced, addedExs, exs, podExs, inInput} = workload
   const nodes = placements.map(({node, replicas}) => code(node) + (replicas > 1 ? ` ×${replicas}` : ''))
   const where = [someOf(nodes, MOST_NODES), unplaced > 0 && `**${unplaced} unplaced**`].filter(Boolean).join('; ')
-  const name = code(workloadName(workload)) + (inInput ? '' : ' (its profile changes)')
+  const name = code(describeWorkload(workload)) + (inInput ? '' : ' (its profile changes)')
   const rise = addedExs > 0 ? `+${addedExs}` : addedExs
   return tableRow([name, replicas, where || '-', rise, ...(nodes.length > 0 ? [exs, podExs] : ['-', '-'])])
 }
@@ -52,7 +53,7 @@ function syscallLines(workload: CheckedWorkload): string[] {
   const line = (verb: string, names: string[] = []) => {
     if (names.length === 0) return []
     const list = someOf(names.map(code), MOST_SYSCALLS)
-    return [`- ${code(workloadName(workload))} ${verb} ${plural(names.length, 'syscall')}: ${list}`]
+    return [`- ${code(describeWorkload(workload))} ${verb} ${plural(names.length, 'syscall')}: ${list}`]
   }
   return [...line('gains', workload.syscalls?.added), ...line('loses', workload.syscalls?.removed)]
 }

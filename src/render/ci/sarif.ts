@@ -1,7 +1,7 @@
+import {describeWorkload} from '../../kube/owners.js'
 import packageJson from '../../../package.json' with {type: 'json'}
 import type {CheckReport, Finding, SuppressedFinding} from '../../reports/check.js'
 import {safeJson} from '../safe-text.js'
-import {workloadName} from '../words.js'
 import {messageWithWorkload, whySuppressed} from './findings.js'
 import {repositoryPath, STDIN_NAME} from './paths.js'
 
@@ -26,7 +26,7 @@ function location({file, line, workload}: Finding) {
   return {
     physicalLocation: {artifactLocation: artifactLocation(file), region: {startLine: line ?? 1}},
     ...(workload && {
-      logicalLocations: [{name: workload.name, fullyQualifiedName: workloadName(workload), kind: 'resource'}],
+      logicalLocations: [{name: workload.name, fullyQualifiedName: describeWorkload(workload), kind: 'resource'}],
     }),
   }
 }
