@@ -11,10 +11,12 @@ export interface Resident {
 
 /** Those of the pods that are bound to one of the cluster's nodes. */
 export function residentsOf(cluster: Cluster, pods: readonly Pod[]): Resident[] {
-  return pods.flatMap((pod) => {
+  const residents: Resident[] = []
+  for (const pod of pods) {
     const node = cluster.node(pod.nodeName)
-    return node ? [{pod, node}] : []
-  })
+    if (node) residents.push({pod, node})
+  }
+  return residents
 }
 
 /** Puts the pod into the cluster, on that node. */

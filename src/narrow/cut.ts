@@ -1,5 +1,7 @@
+import {remember} from '../kube/remember.js'
 import {ALL_ARGUMENTS, type ArgumentSet, type ArgumentSets} from '../seccomp/argument-sets.js'
-import {ALL_BITS, argumentSetOf, exactly} from '../seccomp/arguments.js'
+import {ALL_BITS, argumentSetOf, exactly, type Arguments} from '../seccomp/arguments.js'
+import type {Clause} from '../seccomp/kernel-filter.js'
 import type {Target} from '../syscalls/catalogue.js'
 import {SOCKET_FAMILIES} from '../syscalls/sockets.js'
 import type {Door} from './doors.js'
@@ -14,12 +16,21 @@ export function netlinkProtocolOf({socketFamily, socketProtocol}: Target): numbe
   return socketFamily === 'AF_NETLINK' ? socketProtocol : undefined
 }
 
-/** The draft with this door shut. */
+/** Thousands of profiles treat a call in one of a few ways. */
+const shutClauses = new WeakMap<Door, Map<string, Clause[]>>()
+
+/** The draft with this door, which is one of the target's, shut. */
 export function cut(draft: Draft, door: Door, target: Target): Draft {
   const {kind, call, args} = door
   if (!args || kind === 'multiplexer') return withRefused(draft, [call])
+  const known = remember(shutClauses, door, () => new Map<string, Clause[]>())
+  const treatment = JSON.stringify([draft.otherwise, draft.rules.get(call)])
+  return withRules(draft, [[call, remember(known, treatment, () => clausesWithout(args, door, draft, target))]])
+}
+
+function clausesWithout(args: Arguments, {kind, call}: Door, draft: Draft, target: Target): Clause[] {
   const {otherwise} = draft
-  const clauses = clausesFrom(call, otherwise, (sets) => [
+  return clausesFrom(call, otherwise, (sets) => [
     ...refusing(layersOf(sets, draft, call)),
     {
       verdict: passes(otherwise) ? refusalOf(call, draft) : otherwise,
@@ -28,7 +39,6 @@ export function cut(draft: Draft, door: Door, target: Target): Draft {
     // An audit profile may have logged more of this call than is cut.
     everywhere(passes(otherwise) ? otherwise : ALLOW),
   ])
-  return withRules(draft, [[call, clauses]])
 }
 
 /** The kernel drops an argument's upper bits and a filter does not, so all that lies above the known numbers goes too. */

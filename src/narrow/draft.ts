@@ -80,14 +80,14 @@ function readDraft(filter: KernelFilter): Draft {
   if (profile.architecturesUnrecorded) {
     throw new CannotNarrow('The snapshot is too old to say which architectures its profile admits. Take a new one.')
   }
-  const rules = new Map<string, Clause[]>()
-  for (const [call, deciding] of decidingRules(profile, reader)) {
-    const clauses = deciding.flatMap((rule) => {
+  const read = (deciding: readonly Rule[]) =>
+    deciding.flatMap((rule) => {
       const verdict = verdictOf(rule.action, errnoOf(rule.errnoRet, rule.errno, reader.runtime))
       return clausesOf(rule).map(({conditions}) => ({...verdict, conditions: conditions.map(withNumbers)}))
     })
-    rules.set(call, clauses)
-  }
+  const known = new Map<readonly Rule[], Clause[]>()
+  const rules = new Map<string, Clause[]>()
+  for (const [call, deciding] of decidingRules(profile, reader)) rules.set(call, remember(known, deciding, read))
   return {
     otherwise: verdictOf(profile.defaultAction, errnoOf(profile.defaultErrnoRet, profile.defaultErrno, reader.runtime)),
     abis: abisOn(reader.platform.architecture).filter((abi) => filter.admits(abi)),
@@ -118,10 +118,11 @@ function withNumbers({index, op, value, valueTwo}: Clause['conditions'][number])
 export function profileOf({otherwise, abis, rules}: Draft): Profile {
   const plain = new Map<string, Rule & {names: string[]}>()
   const conditional: Rule[] = []
+  const keys = new Map<Verdict, string>()
   for (const call of [...rules.keys()].sort(compareText)) {
     for (const clause of rules.get(call)!) {
       if (clause.conditions.length > 0) conditional.push({names: [call], ...ruleOf(clause)})
-      else remember(plain, verdictKey(clause), () => ({names: [], ...ruleOf(clause)})).names.push(call)
+      else remember(plain, remember(keys, clause, verdictKey), () => ({names: [], ...ruleOf(clause)})).names.push(call)
     }
   }
   return {

@@ -26,6 +26,7 @@ export class Narrower {
   readonly #widenings: Widenings
   readonly #targets: Doors[]
   readonly #answers = new Map<string, {narrowed: Narrowed}>()
+  readonly #keys = new WeakMap<OnPlatform, string>()
   readonly #needs = new Map<string, Needs>()
   readonly #profiles = new WeakMap<Draft, Profile>()
 
@@ -43,7 +44,11 @@ export class Narrower {
   }
 
   narrow(today: Today): Narrowed {
-    const byKey = new Map(today.filter(({confinement}) => confinement !== 'sandboxed').map((one) => [keyOf(one), one]))
+    const byKey = new Map(
+      today
+        .filter(({confinement}) => confinement !== 'sandboxed')
+        .map((one) => [remember(this.#keys, one, keyOf), one]),
+    )
     const keys = [...byKey.keys()].sort()
     return remember(this.#answers, keys.join('\n'), () => {
       try {

@@ -10,6 +10,7 @@ import {isDaemonPod, type Pod} from '../kube/pod.js'
 import {valueAt} from '../kube/raw.js'
 import {remember} from '../kube/remember.js'
 import {refusesArguments} from '../seccomp/arguments.js'
+import type {PodSyscalls} from '../seccomp/effective.js'
 import {platformOf, type Platform} from '../seccomp/platform.js'
 import {implementedOn} from '../syscalls/linux.js'
 import {eachWorkload, type Judge, type Run, type Violation} from './rule.js'
@@ -17,6 +18,9 @@ import type {ContainerOnPlatform, Subject} from './subject.js'
 
 const UNKNOWN_PLATFORM = platformOf({architecture: '', runtimeVersion: '', kernelVersion: '', seccompDefault: false})
 const LISTS = ['containers', 'initContainers', 'ephemeralContainers']
+
+/** Pods that resolve alike get the same objects, and with them all that is remembered of those. */
+const onPlatform = new WeakMap<PodSyscalls, ContainerOnPlatform[]>()
 
 /** The pod's containers on each platform that it could run on or, for want of a node, on all. It is on `taken` for sure. */
 export function possibleContainers(
@@ -26,13 +30,13 @@ export function possibleContainers(
   warn: Warn,
 ): ContainerOnPlatform[] {
   return possiblePlatforms(cluster, pod, taken).flatMap((platform) => {
-    const {containers, warnings} = cluster.measure.resolver.resolve(pod.spec, platform)
+    const syscalls = cluster.measure.resolver.resolve(pod.spec, platform)
     const guessed = guessedNodeOn(cluster, platform)?.prospect?.source
-    for (const warning of warnings) {
+    for (const warning of syscalls.warnings) {
       if (guessed === undefined || !warning.code.startsWith('UnknownRuntime')) warn(warning)
       else warn({code: 'UnknownFutureRuntime', message: describeGuess(guessed, platform)})
     }
-    return containers.map((container) => ({...container, platform}))
+    return remember(onPlatform, syscalls, ({containers}) => containers.map((container) => ({...container, platform})))
   })
 }
 
@@ -48,10 +52,11 @@ function describeGuess(source: string, {runtime}: Platform): string {
 
 export function possiblePlatforms(cluster: Cluster, pod: Pod, taken: ReadonlySet<NodeInfo> = new Set()): Platform[] {
   const linux = [...linuxNodesByPlatform(cluster).keys()]
-  const allowed = allowedPlatforms(cluster, pod)
+  const isTaken = (platform: Platform) =>
+    [...taken].some((node) => node.platform === platform && osOf(node.node) === 'linux')
+  let allowed: ReadonlySet<Platform> | undefined
   const feasible = linux.filter(
-    (platform) =>
-      allowed.has(platform) || [...taken].some((node) => node.platform === platform && osOf(node.node) === 'linux'),
+    (platform) => isTaken(platform) || (allowed ??= allowedPlatforms(cluster, pod)).has(platform),
   )
   if (feasible.length === 0 && podOs(pod.spec) !== 'linux') return []
   if (linux.length === 0) return [UNKNOWN_PLATFORM]

@@ -21,6 +21,8 @@ export interface Succession {
   gainsNoCall: boolean
 }
 
+type FormerOn = (platform: Platform) => ContainerSyscalls[]
+
 export const BLIND_EDIT = {...mergeWidenings([]), doubt: 'its profile is edited, and cannot be resolved'}
 
 /** Compares containers, as the cluster resolves them now, with pods as they ran under the former profiles. */
@@ -30,11 +32,12 @@ export class Predecessors {
 
   constructor(
     private readonly cluster: Cluster,
-    formerObjects: ObjectLookup,
+    /** Without them, the profiles were what they are. */
+    formerObjects?: ObjectLookup,
     formerFiles = cluster.measure.options.files,
   ) {
-    const {space, options} = cluster.measure
-    this.#resolver = new Resolver(formerObjects, space, {...options, files: formerFiles})
+    const {space, options, resolver} = cluster.measure
+    this.#resolver = formerObjects ? new Resolver(formerObjects, space, {...options, files: formerFiles}) : resolver
     this.#widenings = new Widenings(space, options.catalogue)
   }
 
@@ -51,11 +54,9 @@ export class Predecessors {
     let listsMore = false
     const {space} = this.cluster.measure
     const compared = containers.map((container) => {
-      const {platform, name, set} = container
-      const all = formers.map((formerOn) => namesakesOr(name, formerOn(platform)))
-      const widenings = all.flatMap((former) => this.#widenings.of(container, former, platform.architecture) ?? [])
-      if (this.#isBlindEdit(container)) widenings.push(BLIND_EDIT)
-      const result = widenings.length > 0 ? {...container, widening: mergeWidenings(widenings)} : container
+      const {set} = container
+      const all = predecessorsOf(container, formers)
+      const result = this.#withWidening(container, all)
       if (all.flat().some((former) => this.differs(former, container))) changed.push(result)
       listsMore ||= all.some((former) => space.countMissing(set, space.union(former.map((one) => one.set))) > 0)
       return result
@@ -79,8 +80,23 @@ export class Predecessors {
     }
   }
 
+  /** The first container that `compare` would find wider, with its `widening`. */
+  firstWider(containers: readonly ContainerOnPlatform[], pods: readonly Pod[]): ContainerOnPlatform | undefined {
+    const formers = pods.map((pod) => this.#formerOn(pod))
+    return containers
+      .map((container) => this.#withWidening(container, predecessorsOf(container, formers)))
+      .find(({widening}) => widening)
+  }
+
   differs(former: ContainerSyscalls, present: ContainerSyscalls): boolean {
     return !isSameFilter(former, present) || this.#isBlindEdit(present)
+  }
+
+  #withWidening(container: ContainerOnPlatform, all: readonly ContainerSyscalls[][]): ContainerOnPlatform {
+    const {architecture} = container.platform
+    const widenings = all.flatMap((former) => this.#widenings.of(container, former, architecture) ?? [])
+    if (this.#isBlindEdit(container)) widenings.push(BLIND_EDIT)
+    return widenings.length > 0 ? {...container, widening: mergeWidenings(widenings)} : container
   }
 
   #isBlindEdit(container: ContainerSyscalls): boolean {
@@ -98,7 +114,7 @@ export class Predecessors {
    * The pod's containers on a platform. Where it could not land, they are what they were on its own platforms, so that
    * a move to a node with a wider default shows. Only the architecture, which renames calls, is the new one.
    */
-  #formerOn(pod: Pod): (platform: Platform) => ContainerSyscalls[] {
+  #formerOn(pod: Pod): FormerOn {
     const taken = new Set(nodesOf(residentsOf(this.cluster, [pod])))
     const own = possiblePlatforms(this.cluster, {...pod, nodeName: undefined}, taken)
     const known = new Map<Platform, ContainerSyscalls[]>()
@@ -114,6 +130,11 @@ export class Predecessors {
           : own.flatMap((one) => this.formerContainers(pod.spec, counterpart(one, platform))),
       )
   }
+}
+
+/** For each former pod, those of its containers that this one succeeds. */
+function predecessorsOf({name, platform}: ContainerOnPlatform, formers: readonly FormerOn[]): ContainerSyscalls[][] {
+  return formers.map((formerOn) => namesakesOr(name, formerOn(platform)))
 }
 
 /** A profile that cannot be resolved counts as unconfined before and after, whatever is done to it. */

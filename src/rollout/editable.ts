@@ -80,7 +80,11 @@ function editableOf(pods: Pod[]): Editable {
   const unknown = `It is made by a ${ref.kind}, whose pod template sysched does not know. Pass its manifest with an ExpansionTemplate, or change it by hand.`
   return {
     ref,
-    pod: {...first, nodeName: undefined, spec: {...spec, ephemeralContainers: undefined}},
+    pod: {
+      ...first,
+      nodeName: undefined,
+      spec: spec.ephemeralContainers ? {...spec, ephemeralContainers: undefined} : spec,
+    },
     running: pods.filter(({finished}) => !finished),
     containers: [...initContainers, ...namesOf(first.spec.containers)],
     template: first.static

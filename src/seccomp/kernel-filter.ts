@@ -108,9 +108,13 @@ export class KernelFilter {
   /** Equal for filters that admit the same ABIs and have the same rules for each call. */
   get digest(): string {
     if (this.#digest) return this.#digest
-    const rules = [...this.#rules.keys()].sort().map((syscall) => [syscall, this.#clausesOf(syscall)])
+    const texts = new Map<readonly Rule[], string>()
+    const textOf = (rules: readonly Rule[]) => JSON.stringify(rules.flatMap(clausesOf))
+    const callsByText = new Map<string, string[]>()
+    for (const call of [...this.#rules.keys()].sort())
+      remember(callsByText, remember(texts, this.#rules.get(call)!, textOf), () => []).push(call)
     const abis = this.#abis.map((abi) => [abi.name, this.admits(abi)])
-    const text = JSON.stringify([this.profile.defaultAction, abis, rules])
+    const text = JSON.stringify([this.profile.defaultAction, abis, [...callsByText]])
     return (this.#digest = createHash('sha256').update(text).digest('base64'))
   }
 

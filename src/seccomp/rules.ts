@@ -56,16 +56,20 @@ export function admittedArchitectures(profile: Profile, {runtime, platform}: Rea
   return [...architectures, ...mapped.flatMap(({subArchitectures = []}) => subArchitectures)]
 }
 
-/** For each name, the rules that reach the kernel's filter: one without conditions, or all those with some. */
-export function decidingRules(profile: Profile, reader: Reader): Map<string, Rule[]> {
-  const byName = new Map<string, Rule[]>()
+/**
+ * For each name, the rules that reach the kernel's filter: one without conditions, or all those with some.
+ * Names that one rule decides share one list, so that what follows from it need be worked out only once.
+ */
+export function decidingRules(profile: Profile, reader: Reader): Map<string, readonly Rule[]> {
+  const byName = new Map<string, readonly Rule[]>()
   for (const rule of (profile.syscalls ?? []).map(withoutEmptyMasks)) {
     if (!applies(rule, reader) || repeatsDefault(rule, profile, reader.runtime)) continue
+    const alone = [rule]
     for (const name of namesOf(rule, reader.runtime)) {
       const earlier = byName.get(name)
       // The first rule without conditions wins, whether it allows or denies.
       if (earlier && !earlier[0]!.args?.length) continue
-      byName.set(name, earlier && rule.args?.length ? [...earlier, rule] : [rule])
+      byName.set(name, earlier && rule.args?.length ? [...earlier, rule] : alone)
     }
   }
   return byName

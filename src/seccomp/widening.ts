@@ -44,7 +44,7 @@ export class Widenings {
     architecture: string,
   ): Widening | undefined {
     if (isSandboxed(container)) return undefined
-    const key = JSON.stringify([architecture, ...[container, ...predecessors].map(filterKey)])
+    const key = [JSON.stringify(architecture), filterKey(container), ...predecessors.map(filterKey)].join()
     return remember(this.#answers, key, () => {
       const onHost = predecessors.filter((one) => !isSandboxed(one))
       return {widening: this.#compare(container, onHost, architecture)}
@@ -64,7 +64,7 @@ export class Widenings {
   }
 
   #newCves(container: ContainerSyscalls, predecessors: ContainerSyscalls[], architecture: string): Widening {
-    const isReached = (reach: Reach, by: ContainerSyscalls[]) => reach.routes(by, architecture).length > 0
+    const isReached = (reach: Reach, by: ContainerSyscalls[]) => reach.hasRoute(by, architecture)
     const reached = this.#reaches.filter(({possibly}) => isReached(possibly, [container]))
     const gained = reached.filter(({possibly}) => !isReached(possibly, predecessors))
     // What has no more calls than a single predecessor, and no further capability, reaches no more.

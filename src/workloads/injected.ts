@@ -16,7 +16,7 @@ export function hasContainer(spec: PodSpec, name: string): boolean {
 
 /** Once for each spec that has it. A debug container is not injected. */
 export function furtherContainers(own: PodSpec, pods: readonly Pod[]): FurtherContainer[] {
-  return [...new Set(pods.map(({spec}) => spec))].flatMap((seenIn) =>
+  return [...new Set(pods.map(({spec}) => spec).filter((spec) => spec !== own))].flatMap((seenIn) =>
     allContainers(seenIn)
       .filter(({container, role}) => role !== 'ephemeral' && !hasContainer(own, container.name))
       .map(({container, role}) => ({container, isInit: role !== 'container', seenIn})),

@@ -3,6 +3,7 @@ import {createHash} from 'node:crypto'
 import type {Cluster} from '../../cluster/cluster.js'
 import type {Change} from '../../edit/change.js'
 import type {Warn} from '../../errors/warnings.js'
+import type {KubeObject} from '../../kube/kinds.js'
 import {projectObject} from '../../kube/project.js'
 import {typeOf, type Raw} from '../../kube/raw.js'
 import {remember} from '../../kube/remember.js'
@@ -77,9 +78,12 @@ export class ProfileNames {
   }
 }
 
+/** A later trial gets the same objects, so that nothing is resolved again. */
+const installed = new WeakMap<NamedProfile, KubeObject>()
+
 /** Makes the profiles resolve as they would once they are on the nodes. Call it within a trial. */
 export function install(cluster: Cluster, profiles: Iterable<NamedProfile>): void {
-  for (const {object, localhostProfile} of profiles) {
-    cluster.upsert(projectObject('SeccompProfile', {...object, status: {localhostProfile}}))
-  }
+  const project = ({object, localhostProfile}: NamedProfile) =>
+    projectObject('SeccompProfile', {...object, status: {localhostProfile}})
+  for (const profile of profiles) cluster.upsert(remember(installed, profile, project))
 }

@@ -22,7 +22,7 @@ import {PROFILE_PATH, type Draft} from './drafts.js'
  */
 export function verified(drafts: readonly Draft[], inputs: Inputs): Draft[] {
   const {cluster} = inputs
-  const predecessors = new Predecessors(cluster, cluster)
+  const predecessors = new Predecessors(cluster)
   return drafts.map((draft) => {
     const {editable, edits} = draft
     if (edits.length === 0) return draft
@@ -30,8 +30,7 @@ export function verified(drafts: readonly Draft[], inputs: Inputs): Draft[] {
     const taken = new Set(residentsOf(cluster, live).map(({node}) => node))
     const whyWider = (next: Pod, formers: Pod[]) => {
       const containers = possibleContainers(cluster, {...next, nodeName: editable.pod.nodeName}, taken, quiet)
-      const wider =
-        formers.length > 0 && predecessors.compare(containers, formers).containers.find(({widening}) => widening)
+      const wider = predecessors.firstWider(containers, formers)
       return wider ? `container "${wider.name}" ${describeWidening(wider.widening!)}` : undefined
     }
     const today = editable.pod
