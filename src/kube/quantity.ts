@@ -1,7 +1,8 @@
 import QuickLRU from 'quick-lru'
 import {remember} from './remember.js'
 
-const QUANTITY = /^\+?(\d+(?:\.\d*)?|\.\d+)(?:[eE]([+-]?\d+)|([KMGTPE]i)|([numkMGTPE]))?$/
+/** The lookahead takes the number for good, so that a bad suffix is not tried again at each of its digits. */
+const QUANTITY = /^\+?(?=(\d+(?:\.\d*)?|\.\d+))\1(?:[eE]([+-]?\d+)|([KMGTPE]i)|([numkMGTPE]))?$/
 const POWERS_OF_TEN: Record<string, number> = {n: -9, u: -6, m: -3, k: 3, M: 6, G: 9, T: 12, P: 15, E: 18}
 const BINARY_SUFFIXES = ['Ki', 'Mi', 'Gi', 'Ti', 'Pi', 'Ei']
 

@@ -29,10 +29,10 @@ export function prioritizeRoute(body: unknown, advisor: Advisor): {Host: string;
   return args.nodeNames.map((Host, index) => ({Host, Score: scores[index]!}))
 }
 
-export function filterRoute(body: unknown, advisor: Advisor): Raw {
+export async function filterRoute(body: unknown, advisor: Advisor): Promise<Raw> {
   const args = readArgs(body)
   const {nodes, nodeNames} = args
-  const refusals = filterNodes(args, advisor)
+  const refusals = await filterNodes(args, advisor)
   const passes = (_: unknown, index: number) => !refusals.has(nodeNames[index]!)
   return {
     ...(nodes ? {Nodes: {items: nodes.filter(passes)}} : {NodeNames: nodeNames.filter(passes)}),

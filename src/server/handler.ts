@@ -82,7 +82,7 @@ function endpointsOf(parts: HandlerParts) {
 async function jsonFor(request: IncomingMessage, route: Route, {advisor, maxBodyBytes, warn}: HandlerParts) {
   try {
     const body = await route.parse(await readBody(request, byteLimitOf(route, maxBodyBytes)))
-    return (route.write ?? JSON.stringify)(route.answer(body, advisor()))
+    return (route.write ?? JSON.stringify)(await route.answer(body, advisor()))
   } catch (error) {
     if (!(error instanceof BodyOverLimit)) throw error
     const reason = denialOfUnread(advisor(), error.message)

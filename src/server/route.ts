@@ -9,7 +9,7 @@ export interface Route {
   /** What the protocol can need. Without it, --max-body-mib alone decides. */
   maxBytes?: number
   parse: (body: Buffer) => Promise<unknown>
-  /** Throws an InputError or a FieldError for a malformed body, which makes a 400. */
+  /** May give a promise. Throws an InputError or a FieldError for a malformed body, which makes a 400. */
   answer: (body: unknown, advisor: Advisor) => unknown
   /** In place of JSON.stringify. */
   write?: (answer: unknown) => Buffer | string

@@ -1,10 +1,9 @@
 // A scheduler without nodeCacheCapable sends whole nodes, and wants them back. Only their names are kept parsed.
-import {setImmediate as nextTurn} from 'node:timers/promises'
 import {isMap, textAt, valueAt, withValueAt} from '../kube/raw.js'
+import {inTurns} from '../services/serve/turns.js'
 import {parsePart, splitBody} from './split-body.js'
 
 const NODES_AT = ['Nodes', 'items']
-const TURN_MS = 20
 
 interface WholeNode {
   metadata: {name?: string}
@@ -14,14 +13,10 @@ interface WholeNode {
 export async function parseExtenderArgs(body: Buffer): Promise<unknown> {
   const parts = await splitBody(body, NODES_AT)
   const nodes: WholeNode[] = []
-  let turnEnds = performance.now() + TURN_MS
-  for (const json of parts.nodes) {
+  await inTurns(parts.nodes, (json) => {
     const node = parsePart(json, `Nodes.items[${nodes.length}]`)
     nodes.push({metadata: {name: textAt(node, ['metadata', 'name'])}, json})
-    if (performance.now() < turnEnds) continue
-    await nextTurn()
-    turnEnds = performance.now() + TURN_MS
-  }
+  })
   const args = parsePart(parts.rest)
   return nodes.length > 0 && Array.isArray(valueAt(args, NODES_AT)) ? withValueAt(args, NODES_AT, nodes) : args
 }

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict'
+import {mock} from 'node:test'
 import fc from 'fast-check'
 import {FieldError} from '../../../src/errors/field-error.js'
 import {rank} from '../../../src/placement/rank.js'
@@ -140,7 +141,7 @@ describe('/filter', () => {
   const filter = (advisor, Pod = web(), NodeNames = NAMES) => filterRoute({Pod, NodeNames, Nodes: null}, advisor)
 
   it("refuses a node with the policy's message", async () => {
-    assert.deepEqual(filter(anAdvisor(THREE_NODES, {policies: await onePolicy(BUDGET)})), {
+    assert.deepEqual(await filter(anAdvisor(THREE_NODES, {policies: await onePolicy(BUDGET)})), {
       NodeNames: ['near', 'twin'],
       FailedNodes: {},
       FailedAndUnresolvableNodes: {far: 'Policy "p": No.'},
@@ -151,12 +152,12 @@ describe('/filter', () => {
   it('answers whole nodes with the same nodes', async () => {
     const items = NAMES.map((name) => aNode(name))
     const advisor = anAdvisor(THREE_NODES, {policies: await onePolicy(BUDGET)})
-    const reply = filterRoute({Pod: web(), Nodes: {items}, NodeNames: null}, advisor)
+    const reply = await filterRoute({Pod: web(), Nodes: {items}, NodeNames: null}, advisor)
     assert.deepEqual([reply.Nodes, reply.NodeNames], [{items: items.slice(1)}, undefined])
   })
 
-  it('passes every node without policies, even when not ready', () => {
-    assert.deepEqual(filter(anAdvisor([], {ready: false})).NodeNames, NAMES)
+  it('passes every node without policies, even when not ready', async () => {
+    assert.deepEqual((await filter(anAdvisor([], {ready: false}))).NodeNames, NAMES)
   })
 
   const ignore = {failurePolicy: 'Ignore'}
@@ -188,14 +189,29 @@ describe('/filter', () => {
       const objects = [...THREE_NODES, aNode('windows', {operatingSystem: 'windows'})]
       const advisor = anAdvisor(objects, {policies: await onePolicy(expression, policy), ready})
       if (broken) breakRanking(advisor)
-      assert.deepEqual(filter(advisor, pod, names).NodeNames, want)
+      assert.deepEqual((await filter(advisor, pod, names)).NodeNames, want)
       assert.deepEqual(advisor.policyErrors, errors)
     })
   }
 
+  it('lets other work in while it judges node after node, with no assumed pod in sight', async () => {
+    const advisor = anAdvisor(THREE_NODES, {policies: await onePolicy(BUDGET)})
+    await filter(advisor, stored(web()), ['twin'])
+    const seen = []
+    const watch = () => seen.push(advisor.cluster.node('twin').sets.pods) && (timer = setImmediate(watch))
+    let timer = setImmediate(watch)
+    // By this clock every node takes a whole turn.
+    let time = 0
+    const now = mock.method(performance, 'now', () => (time += 21))
+    const reply = await filter(advisor, aPod('next', {profile: 'web'})).finally(() => now.mock.restore())
+    clearImmediate(timer)
+    assert.deepEqual(reply.NodeNames, ['near', 'twin'])
+    assert.deepEqual(seen, [1, 1, 1, 1])
+  })
+
   it('counts a pod that was left one node against the next', async () => {
     const advisor = anAdvisor([aNode('only')], {policies: await onePolicy(BUDGET)})
-    assert.deepEqual(filter(advisor, stored(web()), ['only']).NodeNames, ['only'])
-    assert.deepEqual(filter(advisor, stored(aPod('db', {profile: 'db'})), ['only']).NodeNames, [])
+    assert.deepEqual((await filter(advisor, stored(web()), ['only'])).NodeNames, ['only'])
+    assert.deepEqual((await filter(advisor, stored(aPod('db', {profile: 'db'})), ['only'])).NodeNames, [])
   })
 })
