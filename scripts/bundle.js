@@ -29,13 +29,14 @@ const OPTIONS = {
 /** Gives esbuild's account of each file that it wrote. */
 export async function bundle(root) {
   const commands = readdirSync(join(root, 'src/commands')).map((file) => `commands/${basename(file, '.ts')}`)
-  const entries = ['cli/main', 'cli/help', ...commands]
+  const entries = ['cli/main', 'cli/help', 'load/sources/pod-thread-main', ...commands]
   const results = await Promise.all([buildBundle(root, entries), buildLibraries(root)])
   escapeToAscii(join(root, 'dist/bundle.cjs'))
   for (const entry of entries) {
     const path = join(root, `dist/${entry}.cjs`)
     mkdirSync(dirname(path), {recursive: true})
-    writeFileSync(path, `module.exports = require('../../bin/bundle.js').entries['${entry}']()\n`)
+    const loader = `${'../'.repeat(entry.split('/').length)}bin/bundle.js`
+    writeFileSync(path, `module.exports = require('${loader}').entries['${entry}']()\n`)
   }
   return results.flatMap(({metafile}) => Object.values(metafile.outputs))
 }

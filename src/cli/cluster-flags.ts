@@ -114,7 +114,11 @@ export function clusterSource(flags: Parsed<typeof sourceFlags>, root: string): 
   if (flags.snapshot?.includes('')) throw usageError('--snapshot is empty.', 'Name a file or a folder, or - for stdin.')
   if (flags.demo) return {type: 'demo', path: join(root, 'examples', 'cluster')}
   const paths = flags.snapshot ?? (live ? [] : (process.env.SYSCHED_SNAPSHOT?.split(delimiter).filter(Boolean) ?? []))
-  return paths.length > 0 ? {type: 'files', paths} : liveSource(flags)
+  return paths.length > 0 ? filesSource(paths, root) : liveSource(flags)
+}
+
+function filesSource(paths: string[], root: string): ClusterSource {
+  return {type: 'files', paths, threadScript: join(root, 'dist/load/sources/pod-thread-main.cjs')}
 }
 
 /** What `diff` compares: each path, and after a single one the cluster that the flags name. */
@@ -125,7 +129,7 @@ export function stateSources(paths: string[], flags: Parsed<typeof sourceFlags>,
       'Name one that "sysched snapshot FILE" saved, a kubectl dump, or - for stdin.',
     )
   }
-  const saved = paths.map((path): ClusterSource => ({type: 'files', paths: [path]}))
+  const saved = paths.map((path) => filesSource([path], root))
   if (paths.length === 1) return [...saved, clusterSource(flags, root)]
   const unused = ([...LIVE_CHOICES, 'snapshot', 'demo'] as const).find((name) => flags[name] !== undefined)
   if (!unused) return saved

@@ -1,5 +1,5 @@
 import * as z from 'zod'
-import {FieldError} from '../errors/field-error.js'
+import {FieldError, under} from '../errors/field-error.js'
 import type {Warning} from '../errors/warnings.js'
 import {decode} from '../kube/decode.js'
 import {text} from '../kube/fields.js'
@@ -95,13 +95,9 @@ function decodeContents(document: Raw): Snapshot {
   const objects = stored.map((raw, index): KubeObject => {
     const kind = heldKindOf(raw)
     if (!kind || kind === 'Pod') throw new FieldError(['objects', index], 'is of no kind that a snapshot holds', REMEDY)
-    try {
-      return projectSnapshotObject(kind, raw)
-    } catch (error) {
-      throw error instanceof FieldError ? error.under(['objects', index]) : error
-    }
+    return under(['objects', index], () => projectSnapshotObject(kind, raw))
   })
-  const lastRuns = file.lastRuns ? decodePods(file.lastRuns) : []
+  const lastRuns = under(['lastRuns'], () => (file.lastRuns ? decodePods(file.lastRuns) : []))
   const gaps = new Map<Kind, Gap>()
   for (const kind of KINDS) {
     const state = file.kinds[kind] ?? 'absent'

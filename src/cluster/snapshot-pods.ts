@@ -1,7 +1,8 @@
 // How a snapshot stores pods. Each level names what it shares by a number into the table before it:
 // the fields of specs, the specs, the templates (all that replicas have in common), and the pods, node by node.
 import * as z from 'zod'
-import {FieldError, type FieldPath} from '../errors/field-error.js'
+import {FieldError, under, type FieldPath} from '../errors/field-error.js'
+import {decode} from '../kube/decode.js'
 import {labels, text, type Labels} from '../kube/fields.js'
 import {hashedImage} from '../kube/image.js'
 import {compareText} from '../kube/order.js'
@@ -19,9 +20,7 @@ const specFieldSchemas = Object.entries({...podSpec.shape, seccompAnnotations: l
 const longList = z.custom<unknown[]>(Array.isArray)
 
 export const storedPods = z.object({
-  specFields: z.object(
-    Object.fromEntries(specFieldSchemas.map(([field, schema]) => [field, z.array(schema).optional()])),
-  ),
+  specFields: z.object(Object.fromEntries(specFieldSchemas.map(([field]) => [field, longList.optional()]))),
   specs: longList,
   templates: longList,
   pods: z.array(
@@ -108,7 +107,8 @@ function byPlace(a: Pod, b: Pod): number {
 
 /** Throws a FieldError. */
 export function decodePods(stored: StoredPods): Pod[] {
-  const specs = stored.specs.map((row, index) => decodeSpec(row, stored.specFields) ?? damaged(['specs', index]))
+  const fields = decodeFields(stored.specFields)
+  const specs = stored.specs.map((row, index) => decodeSpec(row, fields) ?? damaged(['specs', index]))
   const templates = stored.templates.map((row, index) => decodeTemplate(row, specs) ?? damaged(['templates', index]))
   const pods: Pod[] = []
   stored.pods.forEach((group, index) => {
@@ -117,7 +117,7 @@ export function decodePods(stored: StoredPods): Pod[] {
       const template = entryOf(templates, group.templates[row])
       const flags = group.flags[row]
       if (typeof name !== 'string' || typeof flags !== 'number' || !template) return damaged(['pods', index])
-      pods.push({
+      const pod: Pod = {
         kind: 'Pod',
         namespace: template.namespace,
         name,
@@ -131,19 +131,25 @@ export function decodePods(stored: StoredPods): Pod[] {
         ready: (flags & READY) !== 0,
         static: (flags & STATIC) !== 0,
         pinned: (flags & PINNED) !== 0,
-        ...((flags & SCC_DEFAULTED) !== 0 && {sccDefaulted: true}),
-      })
+      }
+      pods.push(flags & SCC_DEFAULTED ? {...pod, sccDefaulted: true} : pod)
     }
   })
   return pods
 }
 
-function decodeSpec(row: unknown, fields: StoredPods['specFields']): PodSpec | undefined {
+/** Value by value, so that the schema of a long table gets compiled. */
+function decodeFields(tables: StoredPods['specFields']): Map<string, unknown[]> {
+  const decodeTable = (field: string, schema: z.ZodType) =>
+    (tables[field] ?? []).map((value, index) => under(['specFields', field, index], () => decode(schema, value)))
+  return new Map(specFieldSchemas.map(([field, schema]) => [field, decodeTable(field, schema)]))
+}
+
+function decodeSpec(row: unknown, fields: Map<string, unknown[]>): PodSpec | undefined {
   if (!isMap(row) || row.containers === undefined) return undefined
   const spec: Record<string, unknown> = {}
   for (const field in row) {
-    const values: unknown = fields[field]
-    spec[field] = Array.isArray(values) ? entryOf(values, row[field]) : undefined
+    spec[field] = entryOf(fields.get(field) ?? [], row[field])
     if (spec[field] === undefined) return undefined
   }
   return spec as unknown as PodSpec

@@ -18,6 +18,15 @@ export class FieldError extends Error {
   }
 }
 
+/** Runs `read` on the value at `prefix`, so that a bad field is named by its whole path. */
+export function under<T>(prefix: FieldPath, read: () => T): T {
+  try {
+    return read()
+  } catch (error) {
+    throw error instanceof FieldError ? error.under(prefix) : error
+  }
+}
+
 /** Runs `read`, and reports a bad field as bad input in `subject`, at the field's place. */
 export function locating<T>(subject: string, locate: (path: FieldPath) => Location, read: () => T): T {
   try {

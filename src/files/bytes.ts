@@ -2,7 +2,7 @@ import {pipeline} from 'node:stream'
 import {createGunzip} from 'node:zlib'
 import {InputError, messageOf} from '../errors/errors.js'
 import {cannotRead, systemCode} from './problems.js'
-import {CHUNK_SIZE, type Source} from './sources.js'
+import {LARGE_READ, type Source} from './sources.js'
 
 /** Enough for gzip's magic number and for any byte-order mark. */
 const HEAD_SIZE = 4
@@ -76,7 +76,7 @@ async function* withWholeHead(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buf
 async function* gunzip(chunks: AsyncIterable<Buffer>, {name: file, onUnzipped}: Source): AsyncGenerator<Buffer> {
   try {
     // A failure on either side surfaces in the iteration, so the callback has nothing to do.
-    const unzipped: AsyncIterable<Buffer> = pipeline(chunks, createGunzip({chunkSize: CHUNK_SIZE}), () => {})
+    const unzipped: AsyncIterable<Buffer> = pipeline(chunks, createGunzip({chunkSize: LARGE_READ}), () => {})
     for await (const chunk of unzipped) {
       onUnzipped?.(chunk.length)
       yield chunk

@@ -2,6 +2,7 @@ import {deserialize, serialize} from 'node:v8'
 import {deflateRawSync, inflateRawSync} from 'node:zlib'
 import {InputError, type Location} from '../errors/errors.js'
 import type {Warn} from '../errors/warnings.js'
+import type {ReadAhead, ReadRun} from './item-runs.js'
 import {MAX_DEPTH} from './limits.js'
 import {isList, isListKind, itemTypeOf, withType, type ItemType} from './lists.js'
 import {describeValue, tooDeep} from './problems.js'
@@ -18,6 +19,8 @@ export interface DumpSink {
   wholeFrom?: string
   /** What the items of a list are, if neither they nor the list say. */
   itemType?: ItemType
+  /** Offered runs of items ahead of their turn. Those that it reads do not reach `object`. */
+  readAhead?: ReadAhead
   warn: Warn
 }
 
@@ -66,6 +69,13 @@ export class DumpList {
       this.#waiting = []
     }
     this.#waiting.push([item, location])
+  }
+
+  /** For items that were read ahead. False if they cannot go yet, as earlier ones wait. */
+  addRun(run: ReadRun, location: Location): boolean {
+    if (this.#waiting.length > 0) return false
+    run.handOver(location)
+    return true
   }
 
   close(location: Location): void {

@@ -4,11 +4,12 @@ import {DUMP_NAME, readMembers, type Member} from './bundle.js'
 import {isTar, peek, readBytes, TAR_HEAD_SIZE} from './bytes.js'
 import {withoutLogs} from './container-logs.js'
 import type {DumpSink} from './dump-list.js'
+import {ItemRuns} from './item-runs.js'
 import {JsonCursor} from './json-cursor.js'
 import {readJsonDocuments} from './json-dump.js'
 import {emptyInput} from './problems.js'
 import {isFolder, nameOf, sourceAt, sourcesAt, type Source} from './sources.js'
-import {asUtf8, decode} from './text.js'
+import {asUtf8, decode, NotText} from './text.js'
 import {YamlDumpReader} from './yaml-dump.js'
 
 export type {DumpSink}
@@ -51,19 +52,24 @@ async function readFileOrArchive(source: Source, sink: DumpSink, onRead: OnRead)
 
 /** Reads JSON for as long as it is JSON, and YAML from there on. */
 async function readDumpBytes(bytes: AsyncGenerator<Buffer>, file: string, sink: DumpSink): Promise<number> {
-  const here = () => reader.location()
-  const chunks = decode(withoutLogs(asUtf8(bytes, here), file), here)
-  const cursor = new JsonCursor(chunks, file)
+  const runs = new ItemRuns(withoutLogs(asUtf8(bytes), file), sink.readAhead)
+  const chunks = decode(runs.bytes())
+  const cursor = new JsonCursor(chunks, runs, file)
   let reader: Pick<JsonCursor, 'location'> = cursor
   try {
     const jsonDocuments = await readJsonDocuments(cursor, sink)
     const rest = await cursor.lookAhead(1)
     if (rest === '') return jsonDocuments
     const yaml = (reader = new YamlDumpReader(sink, file, cursor.location().line ?? 1))
-    yaml.write(rest)
-    for await (const chunk of chunks) yaml.write(chunk)
+    for (let text: string | undefined = rest; text !== undefined; text = (await chunks.next()).value) {
+      yaml.write(text)
+      runs.style = yaml.itemStyle
+      if (yaml.isBetweenLines) await runs.skipRun((run) => yaml.takeRun(run))
+    }
     yaml.end()
     return jsonDocuments + yaml.documents
+  } catch (error) {
+    throw error instanceof NotText ? error.at(reader.location()) : error
   } finally {
     await chunks.return(undefined)
   }

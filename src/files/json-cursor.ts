@@ -1,9 +1,12 @@
 import {InputError, messageOf, type Location} from '../errors/errors.js'
 import {countJsonValues, isOverJsonValues} from '../text/count-values.js'
 import {Budget} from './budget.js'
+import type {DumpList} from './dump-list.js'
+import type {ItemRuns, ItemStyle} from './item-runs.js'
 import {guessObjectEnd, JsonScanner, NOT_FOUND} from './json-scanner.js'
 import {MAX_DOCUMENT_VALUES, MAX_JSON_VALUE_SIZE, MAX_JSON_VALUES} from './limits.js'
 import {countLines} from './lines.js'
+import {itemTypeOf} from './lists.js'
 import {quoteAt, quoteFrom, tooLarge, tooManyValues, truncated} from './problems.js'
 
 /** Lines are counted only this far. Nobody opens a larger file in an editor, and counting would slow it by a tenth. */
@@ -11,6 +14,10 @@ const LINE_COUNT_LIMIT = 16 * 1024 * 1024
 
 /** Objects that follow each other are read field by field. Those of a usual size are spared the counting. */
 const UNCOUNTED_SIZE = 64 * 1024
+
+/** Up to its first key, which a list's items have in common. */
+const ITEM_START = /^\s*\{\s*"\w+":/
+const LONGEST_ITEM_START = 100
 
 const RIGHT_FILE = 'Check that this is the right file.'
 
@@ -28,6 +35,8 @@ export class JsonCursor {
 
   constructor(
     private readonly chunks: AsyncIterator<string, undefined>,
+    /** Where the chunks come from. */
+    private readonly runs: ItemRuns,
     private readonly file: string,
   ) {}
 
@@ -98,6 +107,18 @@ export class JsonCursor {
     }
   }
 
+  /** To be called right after a comma between the items of `list`. Steps over those that were read ahead, if any. */
+  async skipRun(list: DumpList): Promise<void> {
+    this.runs.style ??= this.#styleOfItems(list)
+    const countsLines = this.#passed <= LINE_COUNT_LIMIT
+    if (countsLines || this.#at < this.#text.length) return
+    await this.runs.skipRun((run) => list.addRun(run, this.location()))
+  }
+
+  leaveList(): void {
+    this.runs.style = undefined
+  }
+
   /** All the remaining text, as one value. */
   async rest(): Promise<unknown> {
     const location = this.location()
@@ -114,6 +135,11 @@ export class JsonCursor {
       const isCut = new JsonScanner().findEnd(text, 0) === NOT_FOUND
       throw isCut ? this.#truncated() : explain(error, text, location)
     }
+  }
+
+  #styleOfItems({fields}: DumpList): ItemStyle | undefined {
+    const start = ITEM_START.exec(this.#text.slice(this.#at, this.#at + LONGEST_ITEM_START))?.[0]
+    return start === undefined ? undefined : {format: 'json', opening: `,${start}`, itemType: itemTypeOf(fields)}
   }
 
   #guessObject(): unknown {

@@ -52,10 +52,13 @@ async function readObject(cursor: JsonCursor, sink: DumpSink): Promise<void> {
 
 async function readItems(cursor: JsonCursor, list: DumpList): Promise<void> {
   if (await cursor.take(']')) return
-  do {
+  for (;;) {
     await cursor.peek()
     const location = cursor.location()
     list.add(await cursor.value(), location)
-  } while (await cursor.take(','))
+    if (!(await cursor.take(','))) break
+    await cursor.skipRun(list)
+  }
+  cursor.leaveList()
   await cursor.expect(']', '`,` or `]`')
 }

@@ -46,10 +46,11 @@ export function guessObjectEnd(text: string, start: number): number {
   return text[start + 1] === '"' ? endBeforeNextItem(text, start) : endByIndentation(text, start)
 }
 
-/** The API server writes no white space, and begins every item with the same key. */
+/** The API server writes no white space, and begins every item with the same key. A run ends ahead of that. */
 function endBeforeNextItem(text: string, start: number): number {
   const close = text.indexOf(`},${text.slice(start, start + '{"metadata":'.length)}`, start)
-  return close < 0 ? NOT_FOUND : close + 1
+  if (close >= 0) return close + 1
+  return text.endsWith('},') ? text.length - ','.length : NOT_FOUND
 }
 
 /** kubectl and jq indent the closing brace like the opening one. */

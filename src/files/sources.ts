@@ -16,7 +16,7 @@ export const STDIN = '-'
 /** V8 gives each string above 128 KiB pages of its own, which is slower. */
 export const CHUNK_SIZE = 112 * 1024
 /** Each read is a trip to another thread, so a large file is read several chunks at a time. */
-const LARGE_READ = 8 * CHUNK_SIZE
+export const LARGE_READ = 4 * CHUNK_SIZE
 
 /** macOS's resource forks and Emacs's locks carry the extension of the file that they stand beside. */
 export const isLitter = (path: string): boolean => /^\.[_#]/.test(basename(path))
@@ -24,6 +24,9 @@ export const isLitter = (path: string): boolean => /^\.[_#]/.test(basename(path)
 export const isVisibleFolder = (name: string): boolean => !name.startsWith('.')
 
 export const isFolder = async (path: string): Promise<boolean> => path !== STDIN && (await statOf(path)).isDirectory()
+
+/** Of a file. For a folder, a pipe or stdin it tells nothing. */
+export const knownSizeOf = async (path: string): Promise<number> => (path === STDIN ? 0 : (await statOf(path)).size)
 
 export const nameOf = (path: string): string => (path === STDIN ? '<stdin>' : path)
 
@@ -35,12 +38,15 @@ async function* chunksOf(path: string): AsyncGenerator<Buffer> {
   const file = await open(path)
   try {
     const highWaterMark = (await file.stat()).size > LARGE_READ ? LARGE_READ : CHUNK_SIZE
-    for await (const bytes of file.createReadStream({highWaterMark}) as AsyncIterable<Buffer>) {
-      for (let at = 0; at < bytes.length; at += CHUNK_SIZE) yield bytes.subarray(at, at + CHUNK_SIZE)
-    }
+    yield* file.createReadStream({highWaterMark}) as AsyncIterable<Buffer>
   } finally {
     await file.close()
   }
+}
+
+/** In sizes that suit a string. */
+export function* slicesOf(bytes: Buffer): Generator<Buffer> {
+  for (let at = 0; at < bytes.length; at += CHUNK_SIZE) yield bytes.subarray(at, at + CHUNK_SIZE)
 }
 
 /** A file, a pipe, or stdin for `-`. */

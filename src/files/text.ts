@@ -5,7 +5,7 @@ import {peek, readBytes} from './bytes.js'
 import {MAX_FILE_SIZE} from './limits.js'
 import {countLines} from './lines.js'
 import {quoteAt, tooLarge} from './problems.js'
-import type {Source} from './sources.js'
+import {slicesOf, type Source} from './sources.js'
 
 interface Decoded {
   text: string
@@ -16,13 +16,25 @@ interface Decoded {
 /** Takes the next bytes, or none at the end, and holds back a character that is not yet whole. */
 type Decoder = (bytes?: Buffer) => Decoded
 
+/** Only the reader of the text ahead of it can tell its line. */
+export class NotText extends Error {
+  at(location: Location): InputError {
+    const remedy = 'Check that this is the right file, and save it as UTF-8.'
+    return new InputError(this.message, {code: 'InvalidEncoding', remedy, location})
+  }
+}
+
 /** A whole file's text, with `\n` for every line end and no byte-order marks. */
 export async function readText(source: Source): Promise<string> {
   const file = source.name
   let text = ''
-  for await (const chunk of decode(readBytes(source), () => ({file, line: 1 + countLines(text)}))) {
-    text += chunk
-    if (text.length > MAX_FILE_SIZE) throw tooLarge('The file', MAX_FILE_SIZE, {file})
+  try {
+    for await (const chunk of decode(readBytes(source))) {
+      text += chunk
+      if (text.length > MAX_FILE_SIZE) throw tooLarge('The file', MAX_FILE_SIZE, {file})
+    }
+  } catch (error) {
+    throw error instanceof NotText ? error.at({file, line: 1 + countLines(text)}) : error
   }
   return normalize(text)
 }
@@ -32,16 +44,16 @@ export function normalize(text: string): string {
   return text.replace(/\r\n?/g, '\n').replace(/^\uFEFF+/gm, '')
 }
 
-/** Decodes UTF-8 or UTF-16. The text ahead of a fault is yielded first, so that `here` can tell its line. */
-export async function* decode(chunks: AsyncIterable<Buffer>, here: () => Location): AsyncGenerator<string, undefined> {
+/** Decodes UTF-8 or UTF-16. The text ahead of a fault is yielded first, and then a NotText is thrown. */
+export async function* decode(chunks: AsyncIterable<Buffer>): AsyncGenerator<string, undefined> {
   function* emit({text, fault}: Decoded): Generator<string> {
     const nul = text.indexOf('\0')
     const good = nul < 0 ? text : text.slice(0, nul)
     if (good) yield good
-    if (nul >= 0) throw notText('The file is binary, or mixes encodings: it holds a NUL byte.', here())
+    if (nul >= 0) throw new NotText('The file is binary, or mixes encodings: it holds a NUL byte.')
     if (!fault) return
     const place = /\S[^\n]*$/.test(good.slice(-80)) ? ` after ${quoteAt(good, good.length)}` : ''
-    throw notText(`${fault}${place}.`, here())
+    throw new NotText(`${fault}${place}.`)
   }
   let decoder: Decoder | undefined
   for await (const chunk of chunks) {
@@ -52,9 +64,9 @@ export async function* decode(chunks: AsyncIterable<Buffer>, here: () => Locatio
 }
 
 /** Recodes UTF-16, and lets all else through unchecked. */
-export async function* asUtf8(chunks: AsyncGenerator<Buffer>, here: () => Location): AsyncGenerator<Buffer> {
+export async function* asUtf8(chunks: AsyncGenerator<Buffer>): AsyncGenerator<Buffer> {
   const {head, all} = await peek(chunks, 2)
-  if (utf16Encoding(head)) for await (const text of decode(all, here)) yield Buffer.from(text)
+  if (utf16Encoding(head)) for await (const text of decode(all)) yield Buffer.from(text)
   else yield* all
 }
 
@@ -63,7 +75,7 @@ export async function* decodeLeniently(chunks: AsyncIterable<Buffer>): AsyncGene
   let toText: ((bytes: Buffer) => string) | undefined
   for await (const chunk of chunks) {
     toText ??= lenientDecoder(utf16Encoding(chunk))
-    yield toText(chunk)
+    for (const slice of slicesOf(chunk)) yield toText(slice)
   }
 }
 
@@ -113,6 +125,11 @@ function utf8Decoder(): Decoder {
   }
 }
 
+/** Undefined unless the bytes are whole characters. */
+export function wholeUtf8(bytes: Buffer): string | undefined {
+  return isUtf8(bytes) ? utf8ToString(bytes) : undefined
+}
+
 /** One accent makes Node decode a whole buffer ten times slower, so the stretches of ASCII are halved off. */
 function utf8ToString(bytes: Buffer): string {
   if (isAscii(bytes)) return bytes.toString('latin1')
@@ -129,12 +146,4 @@ function lengthOfWholeCharacters(bytes: Buffer): number {
     if (needed > back) return bytes.length - back
   }
   return bytes.length
-}
-
-function notText(message: string, location: Location): InputError {
-  return new InputError(message, {
-    code: 'InvalidEncoding',
-    remedy: 'Check that this is the right file, and save it as UTF-8.',
-    location,
-  })
 }

@@ -1,10 +1,11 @@
 import type {Location} from '../errors/errors.js'
 import {DOCUMENT_MARKER, parseDocuments} from './documents.js'
 import {DumpList, emitDocument, itemsTwice, type DumpSink} from './dump-list.js'
+import type {ItemStyle, ReadRun} from './item-runs.js'
 import {JSON_START} from './json-scanner.js'
 import {MAX_DOCUMENT_SIZE} from './limits.js'
 import {Passage, skipSpaces} from './lines.js'
-import {isListKind} from './lists.js'
+import {isListKind, itemTypeOf} from './lists.js'
 import {tooLarge, truncated} from './problems.js'
 import {isFields, setField, type Fields} from './records.js'
 import {normalize} from './text.js'
@@ -29,6 +30,8 @@ function isHeadOfList(fields: Fields): boolean {
 /** Cuts YAML into documents, and a block list into items, by indentation alone. Each piece is parsed by itself. */
 export class YamlDumpReader {
   documents = 0
+  /** While it is among a list's items. */
+  itemStyle?: ItemStyle
   #partialLine = ''
   #piece = ''
   #pieceLine: number
@@ -49,6 +52,18 @@ export class YamlDumpReader {
 
   location(): Location {
     return {file: this.file, line: this.line}
+  }
+
+  get isBetweenLines(): boolean {
+    return this.#partialLine === ''
+  }
+
+  /** In place of `write`, for a run of the open list that has been read. False if it must be written after all. */
+  takeRun(run: ReadRun): boolean {
+    this.#takeItem()
+    if (!this.#list!.addRun(run, this.location())) return false
+    this.#pieceLine = this.line += run.lines
+    return true
   }
 
   write(text: string): void {
@@ -124,6 +139,7 @@ export class YamlDumpReader {
         if (startsItem && indent === this.#itemIndent) return
         if (startsItem || this.#isBareArray || indent !== this.#rootIndent) throw this.#misplaced(content)
         this.#stage = 'tail'
+        this.itemStyle = undefined
         break
       case 'tail':
     }
@@ -135,13 +151,14 @@ export class YamlDumpReader {
     this.#list = new DumpList(fields, this.sink)
     this.#itemIndent = itemIndent
     this.#stage = 'items'
+    this.itemStyle = {format: 'yaml', opening: `\n${' '.repeat(itemIndent)}- `, itemType: itemTypeOf(fields)}
   }
 
   #endDocument(): void {
     if (this.#list) this.#closeList(this.#list)
     else this.#emitWhole()
     this.#stage = 'head'
-    this.#list = this.#rootIndent = undefined
+    this.#list = this.#rootIndent = this.itemStyle = undefined
     this.#anchors = new Map()
   }
 
@@ -176,6 +193,7 @@ export class YamlDumpReader {
   }
 
   #takeItem(): void {
+    if (this.#piece === '') return
     const location = {file: this.file, line: this.#pieceLine}
     const passage = this.#takePiece()
     const items = readBlockList(passage.text) ?? (this.#build(passage) as unknown[])

@@ -1,7 +1,8 @@
-import type * as z from 'zod'
+import * as z from 'zod'
 import {FieldError, formatValue} from '../errors/field-error.js'
 import {didYouMean} from '../errors/suggest.js'
-import {isMap, valueAt} from './raw.js'
+import {isMap, MAX_DEPTH, valueAt} from './raw.js'
+import {remember} from './remember.js'
 
 const UNRENDERED = /\{\{|\$\{|\$\(|\$[A-Za-z_]/
 const TYPE_NAMES: Record<string, string> = {
@@ -14,32 +15,26 @@ const TYPE_NAMES: Record<string, string> = {
   string: 'text',
 }
 
-/** No schema looks deeper, and JSON can be nested beyond what the stack holds. */
-const DEEPEST_FIELD = 200
-
-/** zod would generate code for a schema at its first use, which a few objects never repay. */
-const USES_BEFORE_COMPILING = 1000
-const uses = new WeakMap<z.ZodType, number>()
-
-function isWorthCompiling(schema: z.ZodType): boolean {
-  const count = uses.get(schema) ?? 0
-  if (count >= USES_BEFORE_COMPILING) return true
-  uses.set(schema, count + 1)
-  return false
-}
-
 /** Only the first issue is told, and collecting one for each of a million bad items takes gigabytes. */
-function contextFor(schema: z.ZodType): z.core.ParseContextInternal<z.core.$ZodIssue> {
-  return {abortEarly: true, jitless: !isWorthCompiling(schema)}
+const CONTEXT: z.core.ParseContextInternal<z.core.$ZodIssue> = {abortEarly: true, jitless: true}
+
+/** A compiled schema gives the same results faster, but a few objects never repay the compiling. */
+export const USES_BEFORE_COMPILING = 100
+const usage = new WeakMap<z.ZodType, {uses: number; fastest: z.ZodType}>()
+
+function fastestFormOf<T>(schema: z.ZodType<T>): z.ZodType<T> {
+  const known = remember(usage, schema, () => ({uses: 0, fastest: schema}))
+  if (known.uses++ === USES_BEFORE_COMPILING) known.fastest = z.compile(schema)
+  return known.fastest as z.ZodType<T>
 }
 
 /** Checks `raw` and keeps only the schema's fields. A null field is an absent one. Throws a FieldError. */
 export function decode<T>(schema: z.ZodType<T>, raw: unknown): T {
   // Stored objects hardly ever have nulls in our fields, so the copy without them is made only on failure.
-  const direct = schema.safeParse(raw, contextFor(schema))
+  const direct = fastestFormOf(schema).safeParse(raw, CONTEXT)
   if (direct.success) return direct.data
   const cleaned = withoutNulls(raw)
-  const result = schema.safeParse(cleaned, contextFor(schema))
+  const result = schema.safeParse(cleaned, CONTEXT)
   if (result.success) return result.data
   const issue = result.error.issues[0]!
   throw explain(issue, valueAt(cleaned, issue.path))
@@ -57,7 +52,8 @@ export function refuseUnrendered(path: readonly PropertyKey[], value: unknown): 
 }
 
 function withoutNulls(value: unknown, depth = 0): unknown {
-  if (depth > DEEPEST_FIELD) return value
+  // No schema looks deeper, and JSON can be nested beyond what the stack holds.
+  if (depth > MAX_DEPTH) return value
   if (Array.isArray(value)) return value.map((item) => withoutNulls(item, depth + 1))
   if (!isMap(value)) return value
   const present = Object.entries(value).filter(([, child]) => child !== null)

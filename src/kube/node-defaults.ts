@@ -13,9 +13,10 @@ const TRUE = /^(1|t|T|true|True|TRUE)$/
 /** Only this verdict is kept of a node's arguments, as they can hold secrets. */
 export function seccompDefaultShownBy(node: Raw): Distribution | undefined {
   if (isTalosWithDefault(textAt(node, ['status', 'nodeInfo', 'osImage']))) return 'Talos'
-  return (['k3s', 'RKE2'] as const).find((one) =>
-    turnsOnDefault(parseArguments(textAt(node, ['metadata', 'annotations', ARGUMENT_ANNOTATIONS[one]]))),
-  )
+  return (['k3s', 'RKE2'] as const).find((one) => {
+    const annotation = textAt(node, ['metadata', 'annotations', ARGUMENT_ANNOTATIONS[one]])
+    return annotation !== undefined && turnsOnDefault(parseArguments(annotation))
+  })
 }
 
 /** Talos has turned it on in the machine configurations that it generates since 1.2. */
@@ -24,8 +25,7 @@ function isTalosWithDefault(osImage = ''): boolean {
   return major !== undefined && (major > 1 || (major === 1 && minor! >= 2))
 }
 
-function parseArguments(annotation: string | undefined): string[] {
-  if (annotation === undefined) return []
+function parseArguments(annotation: string): string[] {
   try {
     return z.array(z.string()).parse(JSON.parse(annotation))
   } catch {

@@ -123,18 +123,13 @@ export interface PodSpec extends z.infer<typeof podSpec> {
   seccompAnnotations?: Labels
 }
 
-/** Without the fields that only admission reads. Stored pods lack them, in the snapshots of every release. */
-export function withoutAdmissionFields<Spec extends PodSpec>({hostPID, hostIPC, ...spec}: Spec) {
-  const trim = (container: Container): Container => {
-    if (container.securityContext?.allowPrivilegeEscalation === undefined) return container
-    const {allowPrivilegeEscalation, ...securityContext} = container.securityContext
-    return {...container, securityContext}
-  }
-  return {
-    ...spec,
-    containers: spec.containers.map(trim),
-    initContainers: spec.initContainers?.map(trim),
-    ephemeralContainers: spec.ephemeralContainers?.map(trim),
+/** Unsets the fields that only admission reads. Stored pods lack them, in the snapshots of every release. */
+export function dropAdmissionFields(spec: PodSpec): void {
+  spec.hostPID = spec.hostIPC = undefined
+  for (const containers of [spec.containers, spec.initContainers, spec.ephemeralContainers]) {
+    for (const {securityContext} of containers ?? []) {
+      if (securityContext) securityContext.allowPrivilegeEscalation = undefined
+    }
   }
 }
 

@@ -41,10 +41,10 @@ export function projectSnapshotObject(kind: ObjectKind, raw: Raw): ObjectOf<Obje
 
 /** Turns raw objects from any source into compact ones, so that the raw ones need not be kept. */
 export class Projector {
-  readonly #pods = new PodProjector()
+  readonly pods = new PodProjector()
 
   /** Throws a FieldError. */
   project(kind: Kind, raw: Raw): KubeObject {
-    return kind === 'Pod' ? this.#pods.project(raw) : projectObject(kind, raw)
+    return kind === 'Pod' ? this.pods.project(raw) : projectObject(kind, raw)
   }
 }

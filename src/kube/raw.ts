@@ -3,6 +3,9 @@ import type {FieldPath} from '../errors/field-error.js'
 /** An object as parsed, before any field is checked. */
 export type Raw = Record<string, unknown>
 
+/** Levels of maps and lists. The deepest schemas of real CRDs have about 40. */
+export const MAX_DEPTH = 200
+
 export function isMap(value: unknown): value is Raw {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
 }

@@ -2,10 +2,11 @@ import * as z from 'zod'
 import {decode} from './decode.js'
 import {flag, labels, name, resourceList, text, type Labels, type ResourceList} from './fields.js'
 import {Interner} from './interner.js'
-import {podSpec, seccompAnnotationsOf, withoutAdmissionFields, type Container, type PodSpec} from './pod-spec.js'
+import {dropAdmissionFields, podSpec, seccompAnnotationsOf, type Container, type PodSpec} from './pod-spec.js'
 import {pinOf, type Owner, type Pod} from './pod.js'
 import {toThousandths} from './quantity.js'
 import {valueAt, type Raw} from './raw.js'
+import {remember} from './remember.js'
 
 const containerStatuses = z.array(
   z.object({
@@ -15,7 +16,7 @@ const containerStatuses = z.array(
   }),
 )
 
-const storedPod = z.object({
+export const storedPod = z.object({
   metadata: z.object({
     name,
     namespace: text.optional(),
@@ -38,21 +39,14 @@ const storedPod = z.object({
 })
 type Status = NonNullable<z.infer<typeof storedPod>['status']>
 
-/** A compiled schema gives the same results faster, but compiling pays only on a large cluster. */
-export const PODS_BEFORE_COMPILING = 1000
-
 /** Turns pods as the API server stores them into compact ones. Throws a FieldError. */
 export class PodProjector {
   readonly #specs = new Interner<PodSpec>()
   readonly #labels = new Interner<Labels>()
   readonly #owners = new Interner<Owner>()
-  #schema = storedPod
-  #projected = 0
 
   project(raw: Raw): Pod {
-    if (this.#projected++ === PODS_BEFORE_COMPILING) this.#schema = z.compile(storedPod)
-    const {metadata, spec: stored, status = {}} = decode(this.#schema, raw)
-    const spec = withoutAdmissionFields(stored)
+    const {metadata, spec, status = {}} = decode(storedPod, raw)
     const annotations = valueAt(raw, ['metadata', 'annotations']) as Raw | undefined
     const references = metadata.ownerReferences
     const owner =
@@ -64,7 +58,7 @@ export class PodProjector {
     if (seccompAnnotations) Object.assign(spec, {seccompAnnotations})
     // The pin differs from node to node, and would keep an agent's pods from sharing one spec.
     if (pinned) spec.affinity = {...spec.affinity, nodeAffinity: undefined}
-    return {
+    const pod: Pod = {
       kind: 'Pod',
       namespace: metadata.namespace || 'default',
       name: metadata.name,
@@ -80,8 +74,21 @@ export class PodProjector {
         false,
       static: annotations?.['kubernetes.io/config.mirror'] !== undefined || owner?.kind === 'Node',
       pinned,
-      ...(isSccDefaulted(spec, annotations) && {sccDefaulted: true}),
     }
+    return isSccDefaulted(spec, annotations) ? {...pod, sccDefaulted: true} : pod
+  }
+
+  /** Another projector's pods, made to share what they can with this one's. */
+  adopt(pods: readonly Pod[]): Pod[] {
+    const own = new Map<object, object>()
+    const shared = <T extends object>(value: T, {intern}: Interner<T>) => remember(own, value, () => intern(value)) as T
+    return pods.map((pod) => ({
+      ...pod,
+      kind: 'Pod',
+      labels: shared(pod.labels, this.#labels),
+      spec: shared(pod.spec, this.#specs),
+      owner: pod.owner && shared(pod.owner, this.#owners),
+    }))
   }
 }
 
@@ -115,6 +122,7 @@ function compactSpec(spec: PodSpec & {nodeName?: string}, status: Status): void 
   const hasEnded = ({name}: Container) =>
     status.ephemeralContainerStatuses?.some((reported) => reported.name === name && reported.state?.terminated)
   spec.nodeName = undefined
+  dropAdmissionFields(spec)
   spec.containers = spec.containers.map(compact(status.containerStatuses))
   spec.initContainers &&= spec.initContainers.map(compact(status.initContainerStatuses))
   spec.ephemeralContainers &&= orNothing(

@@ -11,12 +11,12 @@ import {KINDS, PROFILE_KINDS, type Kind} from '../kube/kinds.js'
 import {BUILT_IN_CATALOGUE} from '../syscalls/catalogue.js'
 import {cveWeights} from '../syscalls/weights.js'
 import {formatAge} from '../text/words.js'
-import {loadDumps} from './sources/dumps.js'
+import {loadDumps, type Dumps} from './sources/dumps.js'
 import type {Connection} from './sources/live.js'
 import {readCatalogues, readWeights} from './syscall-files.js'
 
 export type LiveSource = {type: 'live'} & Omit<ConnectOptions, 'warn'>
-export type ClusterSource = LiveSource | {type: 'files'; paths: string[]} | {type: 'demo'; path: string}
+export type ClusterSource = LiveSource | ({type: 'files'} & Dumps) | {type: 'demo'; path: string}
 
 export interface ClusterOptions {
   source: ClusterSource
@@ -59,12 +59,12 @@ export async function fillCluster(
     opened = {cluster, connection, provenance: await loadLive(connection, kinds, cluster, feedback)}
     if (cluster.nodes().length === 0) feedback.warnings.add({code: 'NoNodes', message: 'The cluster has no nodes.'})
   } else if (source.type === 'demo') {
-    opened = {cluster, provenance: await loadDumps([source.path], cluster, feedback)}
+    opened = {cluster, provenance: await loadDumps({paths: [source.path]}, cluster, feedback)}
     // The example is complete: what it lacks does not exist.
     cluster.gaps.clear()
     feedback.notice('Cluster: the packaged example.')
   } else {
-    opened = {cluster, provenance: await loadDumps(source.paths, cluster, feedback)}
+    opened = {cluster, provenance: await loadDumps(source, cluster, feedback)}
     feedback.notice(`Cluster: ${source.paths.join(', ')}, ${describeProvenance(opened.provenance)}.`)
   }
   feedback.progress(undefined)

@@ -2,7 +2,7 @@ import {isDeepStrictEqual} from 'node:util'
 import type {Resident} from '../cluster/resident.js'
 import type {Labels, ResourceList} from '../kube/fields.js'
 import {compareText} from '../kube/order.js'
-import {allContainers, withoutAdmissionFields, type PodSpec} from '../kube/pod-spec.js'
+import {allContainers, dropAdmissionFields, type PodSpec} from '../kube/pod-spec.js'
 import {isDaemonPod, type Pod} from '../kube/pod.js'
 import {toThousandths} from '../kube/quantity.js'
 import {isMap, valueAt} from '../kube/raw.js'
@@ -48,6 +48,12 @@ export function schedulesAlike(a: Pod, b: Pod): boolean {
   const rulesOf = ({spec: {nodeSelector, affinity, tolerations}}: Pod) =>
     outlineOf(withoutPlannedAffinity({containers: [], nodeSelector, affinity, tolerations}), isDaemonPod(a))
   return (a.nodeName ?? b.nodeName) === b.nodeName && isDeepStrictEqual(rulesOf(a), rulesOf(b))
+}
+
+function withoutAdmissionFields(spec: PodSpec): PodSpec {
+  const copy = structuredClone(spec)
+  dropAdmissionFields(copy)
+  return copy
 }
 
 /** What a manifest's pod and a stored one both tell of syscalls and placement, without what the cluster fills in. */

@@ -31,11 +31,8 @@ interface Resolution {
 /** The resolutions of all specs that are alike in what bears on syscalls. */
 type Shape = Map<Platform, Resolution>
 
-const NONE: Container[] = []
-const essences = new WeakMap<Container[], string>()
-
-function essenceOf(containers: Container[]): string {
-  return JSON.stringify(containers.map((one) => [one.name, one.restartPolicy, one.securityContext]))
+function essenceOf(containers: Container[] | undefined): unknown {
+  return containers?.map((one) => [one.name, one.restartPolicy, one.securityContext])
 }
 
 /** Resolves a spec once for each platform, and again only if something that it looked up has changed. */
@@ -76,10 +73,8 @@ export class Resolver {
   }
 
   readonly #shapeOf = (spec: PodSpec): Shape => {
-    const {containers, initContainers = NONE, ephemeralContainers = NONE} = spec
-    const key =
-      [containers, initContainers, ephemeralContainers].map((list) => remember(essences, list, essenceOf)).join() +
-      JSON.stringify([spec.securityContext, spec.runtimeClassName, spec.seccompAnnotations])
+    const containers = [spec.containers, spec.initContainers, spec.ephemeralContainers].map(essenceOf)
+    const key = JSON.stringify([containers, spec.securityContext, spec.runtimeClassName, spec.seccompAnnotations])
     return remember(this.#shapes, key, (): Shape => new Map())
   }
 

@@ -1,6 +1,6 @@
 import {createHash} from 'node:crypto'
 import * as z from 'zod'
-import {FieldError, formatPath, type FieldPath} from '../errors/field-error.js'
+import {FieldError, under, formatPath, type FieldPath} from '../errors/field-error.js'
 import {warningAt, type Warn} from '../errors/warnings.js'
 import {decode} from '../kube/decode.js'
 import {count, labels, labelSelector, name, type LabelSelector} from '../kube/fields.js'
@@ -103,12 +103,4 @@ function statefulAt(object: Raw, {path}: Link): Workload['stateful'] {
 
 function decodeAt<T>(object: Raw, path: FieldPath, schema: z.ZodType<T>): T {
   return under(path, () => decode(schema, valueAt(object, path)))
-}
-
-function under<T>(path: FieldPath, read: () => T): T {
-  try {
-    return read()
-  } catch (error) {
-    throw error instanceof FieldError ? error.under(path) : error
-  }
 }

@@ -2,7 +2,7 @@ import type {ResourceList} from '../../kube/fields.js'
 import type {Container, PodSpec} from '../../kube/pod-spec.js'
 import {divideRoundingUp, toThousandths} from '../../kube/quantity.js'
 import {remember} from '../../kube/remember.js'
-import {containerTotals} from '../../workloads/admission/resources.js'
+import {containerPeaks} from '../../workloads/admission/resources.js'
 
 export type Amounts = Map<string, bigint>
 
@@ -20,17 +20,20 @@ export function amountsOf(list: ResourceList | undefined): Amounts {
 }
 
 export function addTo(total: Amounts, amounts: ReadonlyMap<string, bigint>, sign = 1): Amounts {
-  for (const [resource, amount] of amounts) {
+  // It runs for every pod, and forEach makes no pair for each entry.
+  amounts.forEach((amount, resource) => {
     const known = total.get(resource) ?? 0n
     total.set(resource, sign > 0 ? known + amount : known - amount)
-  }
+  })
   return total
 }
 
 /** A pod-level request replaces the containers' total of that resource. */
 function totalRequests(spec: PodSpec): Amounts {
-  const requests = thousandthsOf({...containerTotals(spec, 'requests'), ...spec.resources?.requests})
-  return inWholeUnits(addTo(requests, thousandthsOf(spec.overhead)))
+  const {resources, overhead} = spec
+  const requests = containerPeaks(spec, 'requests')
+  if (resources) for (const [resource, amount] of thousandthsOf(resources.requests)) requests.set(resource, amount)
+  return inWholeUnits(overhead ? addTo(requests, thousandthsOf(overhead)) : requests)
 }
 
 function thousandthsOf(list: ResourceList = {}): Amounts {
@@ -38,7 +41,8 @@ function thousandthsOf(list: ResourceList = {}): Amounts {
 }
 
 function inWholeUnits(amounts: Amounts): Amounts {
-  for (const [resource, amount] of amounts)
+  amounts.forEach((amount, resource) => {
     if (resource !== 'cpu') amounts.set(resource, divideRoundingUp(amount, 1000n))
+  })
   return amounts
 }

@@ -1,6 +1,7 @@
 import type {Snapshot} from '../../cluster/snapshot-format.js'
 import type {Warning} from '../../errors/warnings.js'
 import type {Kind} from '../../kube/kinds.js'
+import type {Pod} from '../../kube/pod.js'
 import {isMap, textAt, typeOf, valueAt, type Raw} from '../../kube/raw.js'
 import {remember} from '../../kube/remember.js'
 import {someOf} from '../../text/words.js'
@@ -31,20 +32,21 @@ export class DumpParts {
   }
 
   noteObject(file: string, raw: Raw, kind: Kind | undefined): void {
-    const part = remember(this.#files, file, (): Part => ({
-      file,
-      nodes: new Set(),
-      podNamespaces: new Set(),
-      owners: new Set(),
-    }))
+    const part = this.#partOf(file)
     if (kind === 'Node') part.nodes.add(textAt(raw, ['metadata', 'name']) ?? '')
     if (kind === 'Pod') part.podNamespaces.add(textAt(raw, ['metadata', 'namespace']) ?? 'default')
-    const owners = kind === 'Pod' && valueAt(raw, ['metadata', 'ownerReferences'])
-    const owner = Array.isArray(owners) && isMap(owners[0]) && textAt(owners[0], ['uid'])
+    const owner = kind === 'Pod' && ownerUidOf(raw)
     if (owner) part.owners.add(owner)
     if (part.hasStoredObjects) return
     if (kind === 'Node' || looksStored(raw)) part.hasStoredObjects = true
     else if (kind === 'Pod' || builtInFor(typeOf(raw))) part.hasManifests = true
+  }
+
+  noteStoredPods(file: string, pods: readonly Pod[], ownerUids: Iterable<string>): void {
+    const part = this.#partOf(file)
+    for (const {namespace} of pods) part.podNamespaces.add(namespace)
+    for (const owner of ownerUids) part.owners.add(owner)
+    part.hasStoredObjects = true
   }
 
   warnings(): Warning[] {
@@ -65,10 +67,18 @@ export class DumpParts {
     }
     return found
   }
+
+  #partOf(file: string): Part {
+    return remember(this.#files, file, () => ({file, nodes: new Set(), podNamespaces: new Set(), owners: new Set()}))
+  }
+}
+
+export function ownerUidOf(pod: Raw): string | undefined {
+  return textAt(pod, ['metadata', 'ownerReferences', 0, 'uid'])
 }
 
 /** Whether it has a field that only a cluster fills in. */
-function looksStored(raw: Raw): boolean {
+export function looksStored(raw: Raw): boolean {
   const marks = [
     ['metadata', 'uid'],
     ['metadata', 'resourceVersion'],

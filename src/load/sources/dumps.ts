@@ -13,17 +13,30 @@ import {locating} from '../../errors/field-error.js'
 import type {Warning} from '../../errors/warnings.js'
 import {INCOMPLETE_BUNDLE} from '../../files/bundle.js'
 import {readDump} from '../../files/dump.js'
+import {knownSizeOf} from '../../files/sources.js'
 import {KINDS, type Kind} from '../../kube/kinds.js'
 import {heldKindOf, Projector} from '../../kube/project.js'
 import type {Raw} from '../../kube/raw.js'
 import {DumpCoverage} from './dump-coverage.js'
 import {DumpParts} from './dump-parts.js'
+import type {PodRun} from './pod-run.js'
+import {PodThread} from './pod-thread.js'
 import {projectStored} from './stored-object.js'
 
 const HOW_TO_DUMP = 'Save a cluster with "sysched snapshot FILE" or "kubectl get nodes,pods -A -o json".'
 
+export interface Dumps {
+  paths: readonly string[]
+  /** What a second thread would run. Without it, one thread reads all. */
+  threadScript?: string
+}
+
 /** Reads snapshots, kubectl's output and folders of objects into one cluster. */
-export async function loadDumps(paths: readonly string[], cluster: Cluster, feedback: Feedback): Promise<Provenance> {
+export async function loadDumps(
+  {paths, threadScript}: Dumps,
+  cluster: Cluster,
+  feedback: Feedback,
+): Promise<Provenance> {
   const projector = new Projector()
   const gaps = new Map<Kind, Gap>(KINDS.map((kind) => [kind, 'absent']))
   const snapshots: Omit<Snapshot, 'objects' | 'pods'>[] = []
@@ -67,9 +80,15 @@ export async function loadDumps(paths: readonly string[], cluster: Cluster, feed
     const object = projectStored(projector, kind, raw, skip, location)
     if (object) cluster.upsert(object)
   }
+  const addPods = ({pods, ownerUids}: PodRun, {file}: Location) => {
+    parts.noteStoredPods(file, pods, ownerUids)
+    hasPlainObjects = true
+    gaps.delete('Pod')
+    for (const pod of projector.pods.adopt(pods)) cluster.upsert(pod)
+  }
 
-  for (const path of paths) {
-    await readDump(path, {
+  const read = (path: string, thread?: PodThread) =>
+    readDump(path, {
       object: (raw, location) => (isSnapshot(raw) ? addSnapshot : addObject)(raw, location),
       list(itemKind, apiVersion) {
         coverage.noteList(itemKind)
@@ -78,9 +97,14 @@ export async function loadDumps(paths: readonly string[], cluster: Cluster, feed
       },
       progress: (bytes) => feedback.progress(`Reading ${path}: ${Math.round(bytes / 1e6)} MB`),
       wholeFrom: SNAPSHOT_START,
+      readAhead: (run) =>
+        thread?.read(run)?.then((pods) => pods && {lines: pods.lines, handOver: (location) => addPods(pods, location)}),
       // A snapshot of a bundle lacks what the bundle lacks.
       warn: (warning) => (warning.code === INCOMPLETE_BUNDLE ? skip(warning) : feedback.warnings.add(warning)),
     })
+  for (const path of paths) {
+    const thread = threadScript === undefined ? undefined : new PodThread(threadScript, await knownSizeOf(path))
+    await read(path, thread).finally(() => thread?.stop())
   }
   for (const warning of parts.warnings()) feedback.warnings.add(warning)
   if (cluster.nodes().length + cluster.futureNodes().length === 0) {

@@ -21,8 +21,16 @@ export function describePairs(pairs: Record<string, string>): string {
 
 /** The most that the containers hold at one time, for each resource that one of them names. */
 export function containerTotals(spec: PodSpec, side: Side): ResourceList {
-  const names = new Set(admittedContainers(spec).flatMap(({resources}) => Object.keys(resources?.[side] ?? {})))
-  return Object.fromEntries([...names].map((name) => [name, formatThousandths(peak(spec, side, name))]))
+  return Object.fromEntries([...containerPeaks(spec, side)].map(([name, amount]) => [name, formatThousandths(amount)]))
+}
+
+/** The same, in thousandths. */
+export function containerPeaks(spec: PodSpec, side: Side): Map<string, bigint> {
+  const peaks = new Map<string, bigint>()
+  for (const {resources} of admittedContainers(spec)) {
+    for (const name in resources?.[side]) if (!peaks.has(name)) peaks.set(name, peak(spec, side, name))
+  }
+  return peaks
 }
 
 function peak(spec: PodSpec, side: Side, resource: string): bigint {

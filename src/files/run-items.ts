@@ -1,0 +1,35 @@
+import {partsOf, type ItemStyle, type Run} from './item-runs.js'
+import {MAX_DOCUMENT_VALUES} from './limits.js'
+import {countLines} from './lines.js'
+import {withType} from './lists.js'
+import {isFields, isName, type Fields} from './records.js'
+import {wholeUtf8} from './text.js'
+import {readBlockList} from './yaml-block.js'
+
+/**
+ * Gives each item of a run to `take`, as a sink would get it, and then the count of its lines. Undefined as soon as
+ * `take` refuses one, or anything is in doubt.
+ */
+export function readRun(run: Run, take: (item: Fields) => boolean): {lines: number} | undefined {
+  const {format, itemType} = run.style
+  const takeTyped = (item: Fields) => isName(item.kind) && isName(item.apiVersion) && take(item)
+  let lines = 0
+  for (const part of partsOf(run)) {
+    const text = wholeUtf8(part)
+    if (text === undefined) return undefined
+    if (!itemsIn(text, format)?.every((item) => isFields(item) && takeTyped(withType(item, itemType)))) return undefined
+    if (format === 'yaml') lines += countLines(text)
+  }
+  return {lines}
+}
+
+function itemsIn(text: string, format: ItemStyle['format']): unknown[] | undefined {
+  if (format === 'yaml') return text.includes('\r') || text.includes('\0') ? undefined : readBlockList(text)
+  // Only the cursor counts an item's values.
+  if (text.length > MAX_DOCUMENT_VALUES) return undefined
+  try {
+    return JSON.parse(`[${text.slice(0, -','.length)}]`) as unknown[]
+  } catch {
+    return undefined
+  }
+}
