@@ -44,6 +44,8 @@ export class PodProjector {
   readonly #specs = new Interner<PodSpec>()
   readonly #labels = new Interner<Labels>()
   readonly #owners = new Interner<Owner>()
+  /** Of the namespaces and nodes of adopted pods, which each come with a copy. */
+  readonly #names = new Map<string, string>()
 
   project(raw: Raw): Pod {
     const {metadata, spec, status = {}} = decode(storedPod, raw)
@@ -82,9 +84,12 @@ export class PodProjector {
   adopt(pods: readonly Pod[]): Pod[] {
     const own = new Map<object, object>()
     const shared = <T extends object>(value: T, {intern}: Interner<T>) => remember(own, value, () => intern(value)) as T
+    const sharedName = (name: string) => remember(this.#names, name, () => name)
     return pods.map((pod) => ({
       ...pod,
       kind: 'Pod',
+      namespace: sharedName(pod.namespace),
+      nodeName: pod.nodeName && sharedName(pod.nodeName),
       labels: shared(pod.labels, this.#labels),
       spec: shared(pod.spec, this.#specs),
       owner: pod.owner && shared(pod.owner, this.#owners),

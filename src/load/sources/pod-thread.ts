@@ -60,7 +60,7 @@ export class PodThread {
       workerData: theirs,
       transferList: [theirs],
       // It keeps nothing, so a larger heap would only hold more garbage.
-      resourceLimits: {maxYoungGenerationSizeMb: 12, maxOldGenerationSizeMb: 128},
+      resourceLimits: {maxYoungGenerationSizeMb: 24, maxOldGenerationSizeMb: 128},
     })
     const giveUp = () => {
       port.close()
