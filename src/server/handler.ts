@@ -2,6 +2,7 @@ import type {IncomingMessage, OutgoingHttpHeaders} from 'node:http'
 import {InputError} from '../errors/errors.js'
 import {FieldError} from '../errors/field-error.js'
 import type {Warn} from '../errors/warnings.js'
+import {isMap} from '../kube/raw.js'
 import type {Advisor} from '../services/serve/advisor.js'
 import {denialOfUnread} from '../services/serve/pod-policies.js'
 import {asWarning} from './log.js'
@@ -82,6 +83,7 @@ function endpointsOf(parts: HandlerParts) {
 async function jsonFor(request: IncomingMessage, route: Route, {advisor, maxBodyBytes, warn}: HandlerParts) {
   try {
     const body = await route.parse(await readBody(request, byteLimitOf(route, maxBodyBytes)))
+    if (!isMap(body)) throw new RefusedRequest(400, 'The body is not a JSON object.')
     return (route.write ?? JSON.stringify)(await route.answer(body, advisor()))
   } catch (error) {
     if (!(error instanceof BodyOverLimit)) throw error

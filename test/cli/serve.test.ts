@@ -39,7 +39,7 @@ describe('serve', () => {
     ['a probe', 'GET', '/readyz', undefined, 200, /ok/],
     ['a body that is not JSON', 'POST', '/filter', '{"password": hunter2}', 400, /^The body is not JSON\.\n$/],
     ['a body that lacks a field', 'POST', '/mutate', '{}', 400, /apiVersion/],
-    ['a body that is no object', 'POST', '/prioritize', 'null', 400, /./],
+    ['a body that is no object', 'POST', '/prioritize', 'null', 400, /not a JSON object/],
     ['an unknown path', 'GET', '/constructor', undefined, 404, /\/prioritize/],
     ['the wrong method', 'GET', '/mutate', undefined, 405, /POST/],
     ['a body that is too large', 'POST', '/filter', tooLarge, 413, /--max-body-mib/],
