@@ -2,7 +2,7 @@ import * as z from 'zod'
 import {FieldError, under} from '../errors/field-error.js'
 import type {Warning} from '../errors/warnings.js'
 import {decode} from '../kube/decode.js'
-import {text} from '../kube/fields.js'
+import {mapOf, text} from '../kube/fields.js'
 import {KINDS, servedAs, type Kind, type KubeObject} from '../kube/kinds.js'
 import type {Pod} from '../kube/pod.js'
 import {heldKindOf, projectSnapshotObject} from '../kube/project.js'
@@ -41,8 +41,8 @@ const snapshotFile = z.object({
   context: text.optional(),
   createdAt: z.iso.datetime({offset: true}).optional(),
   spo: z.object({version: text, namespaced: z.boolean()}).optional(),
-  kinds: z.record(text, z.enum(['read', 'forbidden', 'absent'])),
-  skipped: z.array(z.object({code: text, message: text, key: z.record(text, text).optional()})),
+  kinds: mapOf(z.enum(['read', 'forbidden', 'absent'])),
+  skipped: z.array(z.object({code: text, message: text, key: mapOf(text).optional()})),
   objects: z.array(z.custom<Raw>(isMap)),
   // Apart from the objects, as earlier releases refuse a kind that they do not know there.
   nodePools: z.array(z.custom<Raw>(isMap)).optional(),

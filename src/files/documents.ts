@@ -66,7 +66,8 @@ export function partOf(document: Document, value: unknown, ...path: PropertyKey[
 function* splitAtMarkers(whole: Passage): Generator<Passage> {
   let start = 0
   for (const {index, 0: marker} of whole.text.matchAll(MARKERS)) {
-    yield whole.slice(start, index)
+    // Millions of bare markers are not worth a passage each.
+    if (index - start > '\n'.length) yield whole.slice(start, index)
     start = index + marker.length
   }
   yield whole.slice(start)

@@ -179,6 +179,7 @@ export class YamlDumpReader {
 
   #emitWhole(): void {
     const passage = this.#takePiece()
+    if (!/\S/.test(passage.text)) return
     for (const {value, locate} of parseDocuments(passage, this.sink.warn)) {
       // Closing brackets prove that JSON is whole.
       if (isFields(value) && isHeadOfList(value) && !JSON_START.test(passage.text)) this.#requireKind(value)

@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import {FieldError, formatValue} from '../errors/field-error.js'
 import {didYouMean} from '../errors/suggest.js'
-import {isMap, MAX_DEPTH, valueAt} from './raw.js'
+import {MAX_DEPTH, valueAt, type Raw} from './raw.js'
 import {remember} from './remember.js'
 
 const UNRENDERED = /\{\{|\$\{|\$\(|\$[A-Za-z_]/
@@ -31,13 +31,23 @@ function fastestFormOf<T>(schema: z.ZodType<T>): z.ZodType<T> {
 /** Checks `raw` and keeps only the schema's fields. A null field is an absent one. Throws a FieldError. */
 export function decode<T>(schema: z.ZodType<T>, raw: unknown): T {
   // Stored objects hardly ever have nulls in our fields, so the copy without them is made only on failure.
-  const direct = fastestFormOf(schema).safeParse(raw, CONTEXT)
+  const direct = check(fastestFormOf(schema), raw)
   if (direct.success) return direct.data
   const cleaned = withoutNulls(raw)
-  const result = schema.safeParse(cleaned, CONTEXT)
+  const result = cleaned === raw ? direct : check(schema, cleaned)
   if (result.success) return result.data
   const issue = result.error.issues[0]!
   throw explain(issue, valueAt(cleaned, issue.path))
+}
+
+function check<T>(schema: z.ZodType<T>, raw: unknown): z.ZodSafeParseResult<T> {
+  try {
+    return schema.safeParse(raw, CONTEXT)
+  } catch (error) {
+    // zod passes its issues as arguments, and the stack holds about 100,000 of those.
+    if (!(error instanceof RangeError)) throw error
+    throw new FieldError([], 'has too many bad values to list', 'Check that this is the right file.')
+  }
 }
 
 /** Refuses what a template engine or envsubst should have replaced. */
@@ -51,13 +61,22 @@ export function refuseUnrendered(path: readonly PropertyKey[], value: unknown): 
   )
 }
 
+/** Only the maps and lists on the way to a null are copied, as one may have millions of entries. */
 function withoutNulls(value: unknown, depth = 0): unknown {
   // No schema looks deeper, and JSON can be nested beyond what the stack holds.
-  if (depth > MAX_DEPTH) return value
-  if (Array.isArray(value)) return value.map((item) => withoutNulls(item, depth + 1))
-  if (!isMap(value)) return value
-  const present = Object.entries(value).filter(([, child]) => child !== null)
-  return Object.fromEntries(present.map(([key, child]) => [key, withoutNulls(child, depth + 1)]))
+  if (typeof value !== 'object' || value === null || depth > MAX_DEPTH) return value
+  if (Array.isArray(value)) {
+    const items = value.map((item) => withoutNulls(item, depth + 1))
+    return items.every((item, index) => Object.is(item, value[index])) ? value : items
+  }
+  let copy: Raw | undefined
+  for (const key in value) {
+    const child = (value as Raw)[key]
+    const cleaned = withoutNulls(child, depth + 1)
+    if (child === null) delete (copy ??= {...value})[key]
+    else if (!Object.is(cleaned, child)) (copy ??= {...value})[key] = cleaned
+  }
+  return copy ?? value
 }
 
 function explain(issue: z.core.$ZodIssue, value: unknown): FieldError {

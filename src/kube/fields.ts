@@ -3,11 +3,16 @@ import {isQuantity} from './quantity.js'
 
 export const text = z.string()
 export const texts = z.array(text)
-export const name = text.min(1)
+/** Without it, zod goes on to collect an issue for each of a million bad items. */
+export const ABORT = {abort: true}
+export const name = text.min(1, ABORT)
 export const flag = z.boolean()
-export const count = z.int().min(0)
+export const count = z.int(ABORT).min(0, ABORT)
 
-export const labels = z.record(text, text)
+/** Unlike `z.record`, it stops at its first bad entry. */
+export const mapOf = <T>(value: z.ZodType<T>): z.ZodType<Record<string, T>> => z.object({}).catchall(value)
+
+export const labels = mapOf(text)
 export type Labels = z.infer<typeof labels>
 
 export const objectMeta = z.object({name, namespace: text.optional()})
@@ -20,7 +25,7 @@ export const quantity = z
   )
   .overwrite((value) => String(value).trim())
 
-export const resourceList = z.record(text, quantity)
+export const resourceList = mapOf(quantity)
 export type ResourceList = z.infer<typeof resourceList>
 
 export const labelSelector = z.object({

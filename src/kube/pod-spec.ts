@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import {
+  ABORT,
   count,
   flag,
   labels,
@@ -60,7 +61,7 @@ export type PodAffinityTerm = z.infer<typeof podAffinityTerm>
 const podAffinity = z.object({requiredDuringSchedulingIgnoredDuringExecution: z.array(podAffinityTerm).optional()})
 
 const spreadConstraint = z.object({
-  maxSkew: count.min(1),
+  maxSkew: count.min(1, ABORT),
   topologyKey: name,
   whenUnsatisfiable: text,
   labelSelector: labelSelector.optional(),

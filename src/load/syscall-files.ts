@@ -3,6 +3,7 @@ import {FieldError, locating, type FieldPath} from '../errors/field-error.js'
 import type {Warn} from '../errors/warnings.js'
 import {readDataFile} from '../files/data-file.js'
 import {decode} from '../kube/decode.js'
+import {ABORT, count, mapOf} from '../kube/fields.js'
 import {valueAt, type Raw} from '../kube/raw.js'
 import {ALL_CAPABILITIES} from '../seccomp/capabilities.js'
 import {extendCatalogue, nameKey, type Catalogue, type Cve} from '../syscalls/catalogue.js'
@@ -13,8 +14,8 @@ import type {WeightOf} from '../syscalls/space.js'
 /** Sums over the largest cluster stay far below 2^53, and so exact. */
 const MOST_WEIGHT = 1_000_000
 
-const weight = z.int().min(0).max(MOST_WEIGHT)
-const weightsFile = z.strictObject({default: weight.optional(), weights: z.record(z.string(), weight)})
+const weight = count.max(MOST_WEIGHT, ABORT)
+const weightsFile = z.strictObject({default: weight.optional(), weights: mapOf(weight)})
 
 const label = z
   .string()

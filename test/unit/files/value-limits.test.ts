@@ -1,5 +1,8 @@
 import assert from 'node:assert/strict'
+import fs from 'node:fs/promises'
+import {syncBuiltinESMExports} from 'node:module'
 import {join} from 'node:path'
+import {mock} from 'node:test'
 import * as z from 'zod'
 import {Budget} from '../../../src/files/budget.js'
 import {readDataFile} from '../../../src/files/data-file.js'
@@ -7,6 +10,7 @@ import {readDumpSource} from '../../../src/files/dump.js'
 import {
   DOCUMENT_OVERHEAD,
   MAX_DOCUMENT_VALUES,
+  MAX_FOLDER_ENTRIES,
   MAX_JSON_VALUES,
   MAX_PROFILE_VALUES,
   SECCOMP_DIR_LIMITS,
@@ -14,6 +18,8 @@ import {
 import {readManifests} from '../../../src/files/manifests.js'
 import {readSeccompDir} from '../../../src/files/seccomp-dir.js'
 import {decode} from '../../../src/kube/decode.js'
+import {mapOf} from '../../../src/kube/fields.js'
+import {podSpec} from '../../../src/kube/pod-spec.js'
 import {scratchFile, scratchFolder} from '../../support/scratch.js'
 import {dumpIn, manifestsIn, podYaml, recorder, refusal} from './reading.js'
 
@@ -74,11 +80,50 @@ describe('limits on values', () => {
     return refusal(readSeccompDir(scratchFolder(Object.fromEntries(files))), overLimit(SECCOMP_DIR_LIMITS.values))
   })
 
+  it('refuses a folder of too many entries before it looks at one', async () => {
+    const readdir = mock.method(fs, 'readdir', async () => Array(MAX_FOLDER_ENTRIES + 1).fill('absent.yaml'))
+    syncBuiltinESMExports()
+    try {
+      await refusal(readManifests([scratchFolder()], assert.fail), {code: 'InputTooLarge', says: '1,000,000 entries'})
+    } finally {
+      readdir.mock.restore()
+      syncBuiltinESMExports()
+    }
+  })
+
   it('checks no item of a list past its first bad one', () => {
     const seen = new Set()
     const schema = z.array(z.custom((item) => seen.add(item) && item === 'good'))
     assert.throws(() => decode(schema, ['good', 'bad', 'later']), {path: [1]})
     assert.deepEqual([...seen], ['good', 'bad'])
+  })
+
+  it('checks no entry of a map past its first bad one', () => {
+    const seen = new Set()
+    const schema = mapOf(z.custom((item) => seen.add(item) && item === 'good'))
+    assert.throws(() => decode(schema, {a: 'good', b: 'bad', c: 'later'}), {path: ['b']})
+    assert.deepEqual([...seen], ['good', 'bad'])
+  })
+
+  const many = (item) => Array(200_000).fill(item)
+  const withContainer = (fields) => ({containers: [{name: 'a', ...fields}]})
+  const floods = [
+    {what: 'labels', spec: {...withContainer(), nodeSelector: {...many(1)}}, path: ['nodeSelector', '0']},
+    {what: 'amounts', spec: {...withContainer(), overhead: {...many('x')}}, path: ['overhead', '0']},
+    {what: 'names', spec: {containers: many({name: ''})}, path: ['containers', 0, 'name']},
+    ...[-1, 1e20].map((hostPort) => ({
+      what: `ports of ${hostPort}`,
+      spec: withContainer({ports: many({hostPort})}),
+      path: ['containers', 0, 'ports', 0, 'hostPort'],
+    })),
+  ]
+  for (const {what, spec, path} of floods) {
+    it(`names the first of 200,000 bad ${what}`, () => assert.throws(() => decode(podSpec, spec), {path}))
+  }
+
+  it('takes any other flood of mistakes for bad input', () => {
+    const schema = z.object({list: z.array(z.strictObject({}))})
+    assert.throws(() => decode(schema, {list: many({unknown: 1})}), {message: 'It has too many bad values to list.'})
   })
 
   it('names a bad field however deeply it is nested', () => {
