@@ -7,7 +7,8 @@ import type {Cluster} from './cluster.js'
 /** For each target, how many of the pods that enter the figures can reach it, by what the kernel permits. */
 export function carrierCounts(cluster: Cluster, targets: readonly Target[], on = cluster.nodes()): Map<string, number> {
   const classes = takeCensus(cluster, on).classes.map((alike) => ({
-    ...alike[0]!,
+    syscalls: alike[0]!.syscalls,
+    architecture: alike[0]!.architecture,
     counted: alike.reduce((sum, {inclusion, pods}) => sum + (inclusion === 'counted' ? pods.length : 0), 0),
   }))
   const countOf = (target: Target) => {

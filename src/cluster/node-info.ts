@@ -59,6 +59,11 @@ export class NodeInfo {
     this.shared = measure.isShared(node)
   }
 
+  /** A copy that has these pods instead. It is no part of the cluster, and does not follow it. */
+  withPods(pods: Iterable<Pod>): NodeInfo {
+    return new NodeInfo(this.node, new Set(pods), this.measure, this.prospect)
+  }
+
   /** What a pod with this spec could do here. */
   syscallsOf(spec: PodSpec): PodSyscalls {
     if (this.scored) return this.measure.resolver.resolve(spec, this.platform)

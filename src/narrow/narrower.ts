@@ -4,7 +4,7 @@ import {FilterSets} from '../seccomp/filter-sets.js'
 import type {KernelFilter} from '../seccomp/kernel-filter.js'
 import type {Profile} from '../seccomp/profile.js'
 import {Reach} from '../seccomp/reach.js'
-import {describeWidening, Widenings} from '../seccomp/widening.js'
+import {describeWidening, wideningsIn, type Widenings} from '../seccomp/widening.js'
 import type {Catalogue} from '../syscalls/catalogue.js'
 import type {SyscallSpace} from '../syscalls/space.js'
 import {auditOf} from './audit.js'
@@ -36,7 +36,7 @@ export class Narrower {
     private readonly narrowing: Narrowing,
   ) {
     this.#sets = new FilterSets(space)
-    this.#widenings = new Widenings(space, catalogue)
+    this.#widenings = wideningsIn(space, catalogue)
     // What is named goes first, as it may close a flaw too. The order given makes no difference.
     this.#targets = (narrowing.block ?? [])
       .toSorted((a, b) => Number(a.type === 'cve') - Number(b.type === 'cve') || compareText(a.id, b.id))

@@ -7,7 +7,7 @@ import {remember} from '../kube/remember.js'
 import type {ContainerSyscalls} from '../seccomp/effective.js'
 import type {Platform} from '../seccomp/platform.js'
 import {Resolver} from '../seccomp/resolver.js'
-import {isSameFilter, mergeWidenings, Widenings} from '../seccomp/widening.js'
+import {isSameFilter, mergeWidenings, wideningsIn, type Widenings} from '../seccomp/widening.js'
 import {guessedNodeOn, possiblePlatforms} from './containers.js'
 import type {ContainerOnPlatform, Direction} from './subject.js'
 
@@ -38,7 +38,7 @@ export class Predecessors {
   ) {
     const {space, options, resolver} = cluster.measure
     this.#resolver = formerObjects ? new Resolver(formerObjects, space, {...options, files: formerFiles}) : resolver
-    this.#widenings = new Widenings(space, options.catalogue)
+    this.#widenings = wideningsIn(space, options.catalogue)
   }
 
   /** A debug container is no part of the template, and must not excuse one that is. */

@@ -44,7 +44,9 @@ export class Widenings {
     architecture: string,
   ): Widening | undefined {
     if (isSandboxed(container)) return undefined
-    const key = [JSON.stringify(architecture), filterKey(container), ...predecessors.map(filterKey)].join()
+    // Of a file's name, only whether it stays matters.
+    const formerKeys = predecessors.map((one) => `${filterKey(one)} ${isSameFile(one, container)}`)
+    const key = [JSON.stringify(architecture), filterKey(container), ...formerKeys].join()
     return remember(this.#answers, key, () => {
       const onHost = predecessors.filter((one) => !isSandboxed(one))
       return {widening: this.#compare(container, onHost, architecture)}
@@ -79,6 +81,14 @@ export class Widenings {
     const doubt = unproven.length > 0 ? `${someOf(ids(unproven), 3)} may not have been reachable before` : undefined
     return {...NOTHING, cves: ids(gained), doubt}
   }
+}
+
+const shared = new WeakMap<SyscallSpace, Map<Catalogue, Widenings>>()
+
+/** One for all who compare in a space, so that none repeats another's work. */
+export function wideningsIn(space: SyscallSpace, catalogue: Catalogue): Widenings {
+  const byCatalogue = remember(shared, space, () => new Map<Catalogue, Widenings>())
+  return remember(byCatalogue, catalogue, () => new Widenings(space, catalogue))
 }
 
 const isSandboxed = ({confinement}: ContainerSyscalls) => confinement === 'sandboxed'
@@ -116,11 +126,11 @@ function digestsOf({filters}: ContainerSyscalls): string | undefined {
 
 const filterKeys = new WeakMap<ContainerSyscalls, string>()
 
-/** All that decides what a container can do, by value. */
+/** All that decides what a container can do, by value, but for the name of its file. */
 function filterKey(container: ContainerSyscalls): string {
-  return remember(filterKeys, container, ({confinement, localhostProfile, uncertainty, capabilities, set, permitted}) =>
+  return remember(filterKeys, container, ({confinement, uncertainty, capabilities, set, permitted}) =>
     JSON.stringify([
-      [confinement, localhostProfile, uncertainty, isPrivileged(container), digestsOf(container)],
+      [confinement, uncertainty, isPrivileged(container), digestsOf(container)],
       [[...capabilities].sort().join(), ...[set, permitted].map(({words}) => words.join())],
     ]),
   )
@@ -128,7 +138,7 @@ function filterKey(container: ContainerSyscalls): string {
 
 /** Cheap and conservative: true only if all that Widenings, Reach and `set` look at is equal. Both are of one space. */
 export function isSameFilter(a: ContainerSyscalls, b: ContainerSyscalls): boolean {
-  return a === b || filterKey(a) === filterKey(b)
+  return a === b || (isSameFile(a, b) && filterKey(a) === filterKey(b))
 }
 
 function itemsOf({syscalls, conditions, cves, capabilities}: Widening): unknown[] {

@@ -4,11 +4,15 @@ const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu
 /** GitHub's runner obeys "##[command]" anywhere in a line of a job's output. */
 const RUNNER_COMMAND = /(?<=##)\[/g
 
+/** All but printable ASCII, and the bracket. Most text has neither. */
+const MAY_BE_UNSAFE = /[^ -Z\\-~]/
+
 export const unicodeEscape = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
 const SHORT_ESCAPES: Record<string, string> = {'\n': '\\n', '\r': '\\r', '\t': '\\t'}
 
 /** Text that a terminal will show on one line, and not obey. */
 export function safeText(text: string): string {
+  if (!MAY_BE_UNSAFE.test(text)) return text
   return text
     .replace(UNSAFE, (character) => SHORT_ESCAPES[character] ?? unicodeEscape(character))
     .replace(RUNNER_COMMAND, unicodeEscape)

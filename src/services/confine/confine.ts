@@ -2,22 +2,22 @@ import {assumptionsOf} from '../../cluster/assumptions.js'
 import {carrierChanges, carrierCounts} from '../../cluster/carriers.js'
 import {warnAboutCluster} from '../../cluster/cluster-warnings.js'
 import type {Cluster} from '../../cluster/cluster.js'
+import type {NodeInfo} from '../../cluster/node-info.js'
 import {setAsideOn} from '../../cluster/set-aside.js'
 import {standingOf} from '../../cluster/standing.js'
 import type {Change} from '../../edit/change.js'
 import type {Feedback} from '../../errors/feedback.js'
 import type {Warn} from '../../errors/warnings.js'
 import {compareText} from '../../kube/order.js'
-import type {PodSpec} from '../../kube/pod-spec.js'
-import {remember} from '../../kube/remember.js'
+import type {Pod} from '../../kube/pod.js'
 import {meetsAll, type Requirement} from '../../kube/selectors.js'
 import type {Inputs} from '../../load/open-inputs.js'
 import type {ConfineReport} from '../../reports/confine.js'
-import {editablesOfCluster, editablesOfInput, editedSpec, patchOf, type Editable} from '../../rollout/editable.js'
+import {editablesOfCluster, editablesOfInput, patchOf, type Editable} from '../../rollout/editable.js'
 import {cveTarget, type Target} from '../../syscalls/catalogue.js'
 import {plural} from '../../text/words.js'
 import {adviserFor} from './advice.js'
-import {draftFor, type Draft} from './drafts.js'
+import {draftFor, editedPod, type Draft} from './drafts.js'
 import {install, ProfileNames, type NamedProfile, type ProfileFormat} from './profiles.js'
 import {assignRecordings, type GivenRecordings} from './recorded.js'
 import {verified} from './verify.js'
@@ -53,8 +53,11 @@ export function confine(inputs: Inputs, options: ConfineOptions, feedback: Feedb
     .map((editable) => draftFor(editable, {cluster, advise, names, mayUsePodLevel: !recorded?.has(editable), warn}))
 
   const targets = options.block.length > 0 ? options.block : measure.options.catalogue.map(cveTarget)
-  const figures = () => ({standing: standingOf(cluster.nodes()), carriers: carrierCounts(cluster, targets)})
-  const before = figures()
+  const figuresOn = (nodes: readonly NodeInfo[]) => ({
+    standing: standingOf(nodes),
+    carriers: carrierCounts(cluster, targets, nodes),
+  })
+  const before = figuresOn(cluster.nodes())
   warnAboutCluster(cluster, feedback.warnings)
   const setAside = setAsideOn(cluster.nodes(), cluster)
   const drafts = cluster.trial(() => {
@@ -68,8 +71,7 @@ export function confine(inputs: Inputs, options: ConfineOptions, feedback: Feedb
     ? before
     : cluster.trial(() => {
         install(cluster, profiles)
-        for (const draft of changed) editInPlace(cluster, draft)
-        return figures()
+        return figuresOn(nodesAfter(changed, cluster))
       })
 
   const change = {
@@ -120,11 +122,11 @@ function profilesOf(drafts: readonly Draft[]): NamedProfile[] {
   )
 }
 
-function editInPlace(cluster: Cluster, {editable, edits}: Draft): void {
-  const specs = new Map<PodSpec, PodSpec>()
-  for (const pod of editable.running) {
-    cluster.upsert({...pod, spec: remember(specs, pod.spec, (spec) => editedSpec(spec, edits))})
-  }
+/** Copies, as replacing most of a large cluster's pods and rolling that back takes far longer. */
+function nodesAfter(drafts: readonly Draft[], cluster: Cluster): NodeInfo[] {
+  const edited = new Map<Pod, Pod>()
+  for (const {editable, edits} of drafts) for (const pod of editable.running) edited.set(pod, editedPod(pod, edits))
+  return cluster.nodes().map((node) => node.withPods([...node.pods].map((pod) => edited.get(pod) ?? pod)))
 }
 
 function notesOn(drafts: readonly Draft[]): string[] {

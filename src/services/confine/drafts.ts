@@ -5,12 +5,14 @@ import type {TemplateEdit} from '../../edit/change.js'
 import {quiet, type Warn} from '../../errors/warnings.js'
 import {podOs} from '../../filters/node-os.js'
 import {runsImage} from '../../kube/image.js'
-import type {SeccompProfileRef} from '../../kube/pod-spec.js'
+import type {PodSpec, SeccompProfileRef} from '../../kube/pod-spec.js'
+import type {Pod} from '../../kube/pod.js'
+import {remember} from '../../kube/remember.js'
 import type {Narrowed} from '../../narrow/narrowing.js'
 import {possibleContainers} from '../../policy/containers.js'
 import type {ContainerOnPlatform} from '../../policy/subject.js'
 import type {ConfinedContainer} from '../../reports/confine.js'
-import type {Editable} from '../../rollout/editable.js'
+import {editedSpec, type Editable} from '../../rollout/editable.js'
 import {profileOf} from '../../workloads/admission/profile-binding.js'
 import {bindingsInForce} from '../../workloads/admission/rebinding.js'
 import {admittedContainers} from '../../workloads/admission/step.js'
@@ -79,6 +81,14 @@ export function draftFor(editable: Editable, context: DraftContext): Draft {
   return draft.containers.length > 0 ? draft : {...draft, edits: []}
 }
 
+const editedSpecs = new WeakMap<readonly TemplateEdit[], Map<PodSpec, PodSpec>>()
+
+/** Pods that share a spec share the edited one too, so that it is resolved only once. */
+export function editedPod(pod: Pod, edits: readonly TemplateEdit[]): Pod {
+  const known = remember(editedSpecs, edits, () => new Map<PodSpec, PodSpec>())
+  return {...pod, spec: remember(known, pod.spec, (spec) => editedSpec(spec, edits))}
+}
+
 function wishesOf(editable: Editable, {cluster, advise, names, warn}: DraftContext): Wish[] {
   const {pod} = editable
   const taken = new Set(residentsOf(cluster, editable.running).map(({node}) => node))
@@ -87,11 +97,11 @@ function wishesOf(editable: Editable, {cluster, advise, names, warn}: DraftConte
     const today = all.filter(({name}) => name === container.name)
     if (today.length === 0) return []
     const advice = advise(editable, today)
-    const wish = {today, advice, inherits: !profileOf(container)}
-    if (!advice || 'skip' in advice) return [wish]
-    if ('useRuntimeDefault' in advice) return [{...wish, ref: {type: 'RuntimeDefault'}}]
+    const inherits = !profileOf(container)
+    if (!advice || 'skip' in advice) return [{today, advice, inherits}]
+    if ('useRuntimeDefault' in advice) return [{today, advice, inherits, ref: {type: 'RuntimeDefault'}}]
     const profile = names.of(advice.seccomp, pod.namespace)
-    return [{...wish, profile, ref: {type: 'Localhost', localhostProfile: profile.localhostProfile}}]
+    return [{today, advice, inherits, profile, ref: {type: 'Localhost', localhostProfile: profile.localhostProfile}}]
   })
 }
 

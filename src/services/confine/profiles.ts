@@ -4,6 +4,7 @@ import type {Cluster} from '../../cluster/cluster.js'
 import type {Change} from '../../edit/change.js'
 import type {Warn} from '../../errors/warnings.js'
 import type {KubeObject} from '../../kube/kinds.js'
+import {podKey} from '../../kube/pod.js'
 import {projectObject} from '../../kube/project.js'
 import {typeOf, type Raw} from '../../kube/raw.js'
 import {remember} from '../../kube/remember.js'
@@ -36,7 +37,7 @@ export class ProfileNames {
   readonly #api: SpoApi
   readonly #isApiGuessed: boolean
   readonly #names = new WeakMap<Profile, string>()
-  readonly #byPath = new Map<string, NamedProfile>()
+  readonly #byKey = new Map<string, NamedProfile>()
 
   constructor(opened: OpenCluster, format?: ProfileFormat) {
     const api = spoOf(opened)
@@ -53,8 +54,8 @@ export class ProfileNames {
     )
     const isSpo = this.format === 'spo'
     const namespace = isSpo && this.#api.namespaced ? podNamespace : undefined
-    const localhostProfile = posix.join(isSpo ? 'operator' : 'sysched', namespace ?? '', fileNameOf(name))
-    return remember(this.#byPath, localhostProfile, () => {
+    return remember(this.#byKey, podKey({namespace, name}), () => {
+      const localhostProfile = posix.join(isSpo ? 'operator' : 'sysched', namespace ?? '', fileNameOf(name))
       const metadata = {name, ...(namespace && {namespace}), labels: {'app.kubernetes.io/managed-by': 'sysched'}}
       const object = {apiVersion: `${SPO_GROUP}/${this.#api.version}`, kind: 'SeccompProfile', metadata, spec: seccomp}
       return {name, localhostProfile, seccomp, object}

@@ -8,13 +8,13 @@ import {admitLocally} from '../../load/admit-workloads.js'
 import type {Inputs} from '../../load/open-inputs.js'
 import {possibleContainers} from '../../policy/containers.js'
 import {Predecessors, revisionsOf} from '../../policy/predecessors.js'
-import {editedSpec, type Editable} from '../../rollout/editable.js'
+import type {Editable} from '../../rollout/editable.js'
 import {profileRefOf} from '../../seccomp/declared.js'
 import {describeWidening} from '../../seccomp/widening.js'
 import {admittedContainers} from '../../workloads/admission/step.js'
 import {expandWorkloads} from '../../workloads/expand.js'
 import {usableTemplates} from '../../workloads/templates.js'
-import {PROFILE_PATH, type Draft} from './drafts.js'
+import {editedPod, PROFILE_PATH, type Draft} from './drafts.js'
 
 /**
  * Holds each draft to the comparison behind `check --no-widening`, against its manifest and its running pods alike. One
@@ -34,7 +34,7 @@ export function verified(drafts: readonly Draft[], inputs: Inputs): Draft[] {
       return wider ? `container "${wider.name}" ${describeWidening(wider.widening!)}` : undefined
     }
     const today = editable.pod
-    const edited = (some: TemplateEdit[]) => ({...today, spec: editedSpec(today.spec, some)})
+    const edited = (some: TemplateEdit[]) => editedPod(today, some)
     const readmitted = readmit(draft, inputs)
     const others = editable.workload ? [] : revisionsOf(live).filter(({spec}) => !isDeepStrictEqual(spec, today.spec))
     const why = whyWider(edited(edits), [today, ...others]) ?? (readmitted && whyWider(readmitted, [editable.pod]))

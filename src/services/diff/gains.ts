@@ -5,7 +5,7 @@ import {remember} from '../../kube/remember.js'
 import {BLIND_EDIT, isBlindEdit, namesakesOr} from '../../policy/predecessors.js'
 import type {ContainerSyscalls} from '../../seccomp/effective.js'
 import type {Platform} from '../../seccomp/platform.js'
-import {isSameFilter, mergeWidenings, Widenings, type Widening} from '../../seccomp/widening.js'
+import {isSameFilter, mergeWidenings, wideningsIn, type Widenings, type Widening} from '../../seccomp/widening.js'
 import type {SurveyedWorkload} from './survey.js'
 
 export interface Gain {
@@ -25,7 +25,7 @@ export class Gains {
     private readonly from: Cluster,
     private readonly to: Cluster,
   ) {
-    this.#widenings = new Widenings(to.measure.space, to.measure.options.catalogue)
+    this.#widenings = wideningsIn(to.measure.space, to.measure.options.catalogue)
   }
 
   of(former: SurveyedWorkload, present: SurveyedWorkload): Gain {
