@@ -44,8 +44,8 @@ export class PodThread {
     // The event loop turns too seldom to tell when the thread has room.
     for (let received; (received = receiveMessageOnPort(port));) this.#answer(received.message as PodRun | undefined)
     if (!this.#isOpen || this.#waiting.length >= MOST_RUNS || bytes.length > LARGE_READ) return undefined
-    const shared = new Uint8Array(slots, (this.#sent++ % MOST_RUNS) * LARGE_READ, bytes.length)
-    shared.set(bytes)
+    // Into shared memory, `fill` copies several times as fast as `set`.
+    const shared = Buffer.from(slots, (this.#sent++ % MOST_RUNS) * LARGE_READ, bytes.length).fill(bytes)
     port.postMessage({shared, style})
     return new Promise((resolve) => this.#waiting.push(resolve))
   }
