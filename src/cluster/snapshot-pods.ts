@@ -83,7 +83,7 @@ export function encodePods(pods: readonly Pod[]): StoredPods {
     )
   }
   const specFields = Object.fromEntries([...fields].map(([field, {values}]) => [field, values]))
-  return {specFields, specs: specs.values, templates: templates.values, pods: groups} as StoredPods
+  return {specFields, specs: specs.values, templates: templates.values, pods: groups}
 }
 
 function withHashedImages(spec: PodSpec): PodSpec {

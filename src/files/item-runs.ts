@@ -93,7 +93,7 @@ export class ItemRuns {
   }
 
   async #first(): Promise<Piece | undefined> {
-    const wanted = () => (this.#pieces.some(({reading}) => reading) ? PIECES_AHEAD : 1)
+    const wanted = () => (this.#pieces.some(({reading}) => reading !== undefined) ? PIECES_AHEAD : 1)
     while (!this.#end && this.#pieces.length < wanted()) {
       // An error waits for its turn, as the text ahead of it may hold an earlier one.
       const next = await this.chunks.next().catch((error: unknown) => ({error}))

@@ -1,6 +1,6 @@
 import {createHash} from 'node:crypto'
 import * as z from 'zod'
-import {FieldError, under, formatPath, type FieldPath} from '../errors/field-error.js'
+import {formatPath, under, type FieldPath} from '../errors/field-error.js'
 import {warningAt, type Warn} from '../errors/warnings.js'
 import {decode} from '../kube/decode.js'
 import {count, labels, labelSelector, name, type LabelSelector} from '../kube/fields.js'
