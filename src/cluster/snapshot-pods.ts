@@ -18,9 +18,11 @@ const specFieldSchemas = Object.entries({...podSpec.shape, seccompAnnotations: l
 
 /** The long lists are checked by hand, which is several times as fast. */
 const longList = z.custom<unknown[]>(Array.isArray)
+/** `decodeFields` checks its values. */
+const fieldTable = z.array(z.unknown()).optional()
 
 export const storedPods = z.object({
-  specFields: z.object(Object.fromEntries(specFieldSchemas.map(([field]) => [field, longList.optional()]))),
+  specFields: z.object(Object.fromEntries(specFieldSchemas.map(([field]) => [field, fieldTable]))),
   specs: longList,
   templates: longList,
   pods: z.array(

@@ -129,6 +129,11 @@ describe('a snapshot', () => {
     })
   }
 
+  it('is refused with a table that is no list, and says so', async () => {
+    const file = await edited({specFields: {containers: 3}})
+    await assert.rejects(nodesOfFile(file), {message: /specFields\.containers is 3, not a list/})
+  })
+
   for (const name of ['cut.json', 'cut.json.gz']) {
     it(`is refused when cut short, as ${name}`, async () => {
       const cut = scratchFile(name, readFileSync(await saved(DEMO, name)).subarray(0, -200))
