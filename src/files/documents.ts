@@ -21,6 +21,9 @@ export const DOCUMENT_MARKER = /(?:---|\.\.\.)(?![^\s#])/
 const MARKERS = new RegExp(`(?<![^\\n])${DOCUMENT_MARKER.source}`, 'g')
 const CONTENT_LINE = /^(?!%)[ \t]*[^\s#]/m
 
+/** More than blank lines, comments and directives. */
+export const hasContent = ({text}: Passage): boolean => CONTENT_LINE.test(text)
+
 /** The documents of a YAML or JSON file, less the empty ones. */
 export async function readDocuments(source: Source, warn: Warn, budget?: Budget): Promise<Document[]> {
   return parseDocuments(new Passage(await readText(source), source.name), warn, budget)
@@ -54,7 +57,7 @@ export function splitDocuments(whole: Passage): Passage[] {
 
 function* eachDocument(whole: Passage): Generator<Passage> {
   for (const part of splitAtMarkers(whole)) {
-    for (const passage of splitJoinedJson(part)) if (CONTENT_LINE.test(passage.text)) yield passage
+    for (const passage of splitJoinedJson(part)) if (hasContent(passage)) yield passage
   }
 }
 

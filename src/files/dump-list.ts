@@ -4,7 +4,7 @@ import {InputError, type Location} from '../errors/errors.js'
 import type {Warn} from '../errors/warnings.js'
 import type {ReadAhead, ReadRun} from './item-runs.js'
 import {MAX_DEPTH} from './limits.js'
-import {isList, isListKind, itemTypeOf, withType, type ItemType} from './lists.js'
+import {hasType, isList, isListKind, itemTypeOf, withType, type ItemType} from './lists.js'
 import {describeValue, tooDeep} from './problems.js'
 import {isFields, isName, type Fields} from './records.js'
 
@@ -61,7 +61,6 @@ export class DumpList {
   ) {}
 
   add(item: unknown, location: Location): void {
-    const hasType = (value: unknown) => isFields(value) && isName(value.kind) && isName(value.apiVersion)
     const canEmit = hasType(item) || hasType(this.fields) || this.fields.kind === 'List'
     if (canEmit && this.#waiting.length === 0) return this.#emit(item, location)
     if (this.#waiting.length === BATCH_SIZE) {

@@ -1,4 +1,4 @@
-import {isName, type Fields} from './records.js'
+import {isFields, isName, type Fields} from './records.js'
 
 export interface ItemType {
   kind: string
@@ -17,6 +17,8 @@ export function itemTypeOf({kind, apiVersion}: Fields): ItemType | undefined {
   if (!isListKind(kind) || kind === 'List' || !isName(apiVersion)) return undefined
   return {kind: kind.slice(0, -'List'.length), apiVersion}
 }
+
+export const hasType = (value: unknown): boolean => isFields(value) && isName(value.kind) && isName(value.apiVersion)
 
 export function withType(item: Fields, type: ItemType | undefined): Fields {
   if (!type || (item.kind && item.apiVersion)) return item

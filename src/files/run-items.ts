@@ -1,8 +1,8 @@
 import {partsOf, type ItemStyle, type Run} from './item-runs.js'
 import {MAX_DOCUMENT_VALUES} from './limits.js'
 import {countLines} from './lines.js'
-import {withType} from './lists.js'
-import {isFields, isName, type Fields} from './records.js'
+import {hasType, withType} from './lists.js'
+import {isFields, type Fields} from './records.js'
 import {wholeUtf8} from './text.js'
 import {readBlockList} from './yaml-block.js'
 
@@ -12,7 +12,7 @@ import {readBlockList} from './yaml-block.js'
  */
 export function readRun(run: Run, take: (item: Fields) => boolean): {lines: number} | undefined {
   const {format, itemType} = run.style
-  const takeTyped = (item: Fields) => isName(item.kind) && isName(item.apiVersion) && take(item)
+  const takeTyped = (item: Fields) => hasType(item) && take(item)
   let lines = 0
   for (const part of partsOf(run)) {
     const text = wholeUtf8(part)

@@ -1,5 +1,5 @@
 import type {Location} from '../errors/errors.js'
-import {DOCUMENT_MARKER, parseDocuments} from './documents.js'
+import {DOCUMENT_MARKER, hasContent, parseDocuments} from './documents.js'
 import {DumpList, emitDocument, itemsTwice, type DumpSink} from './dump-list.js'
 import type {ItemStyle, ReadRun} from './item-runs.js'
 import {JSON_START} from './json-scanner.js'
@@ -179,7 +179,7 @@ export class YamlDumpReader {
 
   #emitWhole(): void {
     const passage = this.#takePiece()
-    if (!/\S/.test(passage.text)) return
+    if (!hasContent(passage)) return
     for (const {value, locate} of parseDocuments(passage, this.sink.warn)) {
       // Closing brackets prove that JSON is whole.
       if (isFields(value) && isHeadOfList(value) && !JSON_START.test(passage.text)) this.#requireKind(value)
