@@ -1,16 +1,16 @@
 import * as z from 'zod'
 import {FieldError, under} from '../errors/field-error.js'
 import type {Warning} from '../errors/warnings.js'
-import {decode} from '../kube/decode.js'
+import {decode, expectUses} from '../kube/decode.js'
 import {mapOf, text} from '../kube/fields.js'
-import {KINDS, servedAs, type Kind, type KubeObject} from '../kube/kinds.js'
+import {KINDS, OBJECT_KINDS, servedAs, type Kind, type KubeObject, type ObjectKind} from '../kube/kinds.js'
 import type {Pod} from '../kube/pod.js'
 import {heldKindOf, projectSnapshotObject} from '../kube/project.js'
 import {isMap, type Raw} from '../kube/raw.js'
 import type {SpoApi} from '../kube/seccomp-profile.js'
 import type {Cluster} from './cluster.js'
 import type {Gap} from './object-store.js'
-import {decodePods, encodePods, storedPods} from './snapshot-pods.js'
+import {decodePods, encodePods, longList, storedPods} from './snapshot-pods.js'
 
 const FORMAT = 'sysched-snapshot'
 const VERSION = 1
@@ -43,10 +43,10 @@ const snapshotFile = z.object({
   spo: z.object({version: text, namespaced: z.boolean()}).optional(),
   kinds: mapOf(z.enum(['read', 'forbidden', 'absent'])),
   skipped: z.array(z.object({code: text, message: text, key: mapOf(text).optional()})),
-  objects: z.array(z.custom<Raw>(isMap)),
+  objects: longList,
   // Apart from the objects, as earlier releases refuse a kind that they do not know there.
-  nodePools: z.array(z.custom<Raw>(isMap)).optional(),
-  kubescapeProfiles: z.array(z.custom<Raw>(isMap)).optional(),
+  nodePools: longList.optional(),
+  kubescapeProfiles: longList.optional(),
   ...storedPods.shape,
   lastRuns: storedPods.optional(),
 })
@@ -91,12 +91,7 @@ export function decodeSnapshot(document: Raw): Snapshot {
 
 function decodeContents(document: Raw): Snapshot {
   const file = decode(snapshotFile, document)
-  const stored = [...file.objects, ...(file.nodePools ?? []), ...(file.kubescapeProfiles ?? [])]
-  const objects = stored.map((raw, index): KubeObject => {
-    const kind = heldKindOf(raw)
-    if (!kind || kind === 'Pod') throw new FieldError(['objects', index], 'is of no kind that a snapshot holds', REMEDY)
-    return under(['objects', index], () => projectSnapshotObject(kind, raw))
-  })
+  const objects = decodeObjects(file.objects.concat(file.nodePools ?? [], file.kubescapeProfiles ?? []))
   const lastRuns = under(['lastRuns'], () => (file.lastRuns ? decodePods(file.lastRuns) : []))
   const gaps = new Map<Kind, Gap>()
   for (const kind of KINDS) {
@@ -112,6 +107,18 @@ function decodeContents(document: Raw): Snapshot {
     spo: file.spo,
     createdAt: file.createdAt ? new Date(file.createdAt) : undefined,
   }
+}
+
+function decodeObjects(stored: unknown[]): KubeObject[] {
+  const counts = new Map<ObjectKind, number>()
+  const kinds = stored.map((raw, index) => {
+    const kind = isMap(raw) && heldKindOf(raw)
+    if (!kind || kind === 'Pod') throw new FieldError(['objects', index], 'is of no kind that a snapshot holds', REMEDY)
+    counts.set(kind, (counts.get(kind) ?? 0) + 1)
+    return kind
+  })
+  for (const [kind, count] of counts) expectUses(OBJECT_KINDS[kind].schema, count)
+  return kinds.map((kind, index) => under(['objects', index], () => projectSnapshotObject(kind, stored[index] as Raw)))
 }
 
 function checkVersion(version: unknown): void {

@@ -2,8 +2,8 @@
 // the fields of specs, the specs, the templates (all that replicas have in common), and the pods, node by node.
 import * as z from 'zod'
 import {FieldError, under, type FieldPath} from '../errors/field-error.js'
-import {decode} from '../kube/decode.js'
-import {labels, text, type Labels} from '../kube/fields.js'
+import {decode, expectUses} from '../kube/decode.js'
+import {labels, type Labels} from '../kube/fields.js'
 import {hashedImage} from '../kube/image.js'
 import {compareText} from '../kube/order.js'
 import {podSpec, type Container, type PodSpec} from '../kube/pod-spec.js'
@@ -17,25 +17,26 @@ const [TERMINATING, READY, STATIC, PINNED, SCC_DEFAULTED] = [1, 2, 4, 8, 16]
 const specFieldSchemas = Object.entries({...podSpec.shape, seccompAnnotations: labels})
 
 /** The long lists are checked by hand, which is several times as fast. */
-const longList = z.custom<unknown[]>(Array.isArray)
-/** `decodeFields` checks its values. */
-const fieldTable = z.array(z.unknown()).optional()
+export const longList = z.custom<unknown[]>().check(({value, issues}) => {
+  if (!Array.isArray(value)) issues.push({code: 'invalid_type', expected: 'array', input: value})
+})
 
 export const storedPods = z.object({
-  specFields: z.object(Object.fromEntries(specFieldSchemas.map(([field]) => [field, fieldTable]))),
+  specFields: z.object(Object.fromEntries(specFieldSchemas.map(([field]) => [field, longList.optional()]))),
   specs: longList,
   templates: longList,
-  pods: z.array(
-    z.object({
-      node: text.optional(),
-      nominated: text.optional(),
-      names: longList,
-      templates: longList,
-      flags: longList,
-    }),
-  ),
+  pods: longList,
 })
 type StoredPods = z.infer<typeof storedPods>
+
+/** The pods of one node, or those that are nominated to one. */
+interface Group {
+  node?: string | null
+  nominated?: string | null
+  names: unknown[]
+  templates: unknown[]
+  flags: unknown[]
+}
 
 interface Template {
   namespace: string
@@ -66,7 +67,7 @@ export function encodePods(pods: readonly Pod[]): StoredPods {
     return specs.numberOf(Object.fromEntries(numbered))
   }
 
-  const groups: StoredPods['pods'] = []
+  const groups: Group[] = []
   for (const pod of pods.toSorted(byPlace)) {
     const {nodeName: node, nominatedNodeName: nominated, namespace, labels, owner} = pod
     let group = groups.at(-1)
@@ -114,6 +115,7 @@ export function decodePods(stored: StoredPods): Pod[] {
   const templates = stored.templates.map((row, index) => decodeTemplate(row, specs) ?? damaged(['templates', index]))
   const pods: Pod[] = []
   stored.pods.forEach((group, index) => {
+    if (!isGroup(group)) return damaged(['pods', index])
     for (let row = 0; row < group.templates.length || row < group.names.length; row++) {
       const name = group.names[row]
       const template = entryOf(templates, group.templates[row])
@@ -126,8 +128,8 @@ export function decodePods(stored: StoredPods): Pod[] {
         labels: template.labels,
         spec: template.spec,
         owner: template.owner,
-        nodeName: group.node,
-        nominatedNodeName: group.nominated,
+        nodeName: group.node ?? undefined,
+        nominatedNodeName: group.nominated ?? undefined,
         finished: false,
         terminating: (flags & TERMINATING) !== 0,
         ready: (flags & READY) !== 0,
@@ -140,10 +142,23 @@ export function decodePods(stored: StoredPods): Pod[] {
   return pods
 }
 
+function isGroup(row: unknown): row is Group {
+  if (!isMap(row)) return false
+  const {node, nominated, names, templates, flags} = row
+  return (
+    typeof (node ?? '') === 'string' &&
+    typeof (nominated ?? '') === 'string' &&
+    [names, templates, flags].every(Array.isArray)
+  )
+}
+
 /** Value by value, so that the schema of a long table gets compiled. */
 function decodeFields(tables: StoredPods['specFields']): Map<string, unknown[]> {
-  const decodeTable = (field: string, schema: z.ZodType) =>
-    (tables[field] ?? []).map((value, index) => under(['specFields', field, index], () => decode(schema, value)))
+  const decodeTable = (field: string, schema: z.ZodType) => {
+    const values = tables[field] ?? []
+    expectUses(schema, values.length)
+    return values.map((value, index) => under(['specFields', field, index], () => decode(schema, value)))
+  }
   return new Map(specFieldSchemas.map(([field, schema]) => [field, decodeTable(field, schema)]))
 }
 

@@ -5,14 +5,12 @@ import type {Filter} from './filter.js'
 import {nominatedAhead} from './support/nominated.js'
 import {addTo, amountsOf, podRequests, type Amounts} from './support/requests.js'
 
-const ONE_POD: Amounts = new Map([['pods', 1n]])
-
 /** Negative where the node is overcommitted. */
 export const freeResources: Tally<Amounts> = {
   start: ({status}) => amountsOf(status?.allocatable),
   change(free, {spec}, sign) {
     addTo(free, podRequests(spec), -sign)
-    addTo(free, ONE_POD, -sign)
+    free.set('pods', (free.get('pods') ?? 0n) + (sign > 0 ? -1n : 1n))
   },
 }
 

@@ -22,8 +22,16 @@ const CONTEXT: z.core.ParseContextInternal<z.core.$ZodIssue> = {abortEarly: true
 export const USES_BEFORE_COMPILING = 100
 const usage = new WeakMap<z.ZodType, {uses: number; fastest: z.ZodType}>()
 
+const unused = (schema: z.ZodType) => ({uses: 0, fastest: schema})
+
+/** A reader that knows of many objects to come says so, and spares the first of them the slow form. */
+export function expectUses(schema: z.ZodType, count: number): void {
+  const known = remember(usage, schema, unused)
+  if (count > USES_BEFORE_COMPILING) known.uses = Math.max(known.uses, USES_BEFORE_COMPILING)
+}
+
 function fastestFormOf<T>(schema: z.ZodType<T>): z.ZodType<T> {
-  const known = remember(usage, schema, () => ({uses: 0, fastest: schema}))
+  const known = remember(usage, schema, unused)
   if (known.uses++ === USES_BEFORE_COMPILING) known.fastest = z.compile(schema)
   return known.fastest as z.ZodType<T>
 }

@@ -29,11 +29,13 @@ export class SyscallSpace {
 
   /** Equal sets come back as one object, as long as they are in recent use. */
   of(names: Iterable<string>): SyscallSet {
-    const bits: number[] = []
-    for (const name of names) bits.push(this.#bitOf(name))
-    const words = new Int32Array((bits.reduce((a, b) => Math.max(a, b), -1) >> 5) + 1)
-    for (const bit of bits) words[bit >> 5]! |= 1 << bit
-    return this.intern(this.#measure(words))
+    const words: number[] = []
+    for (const name of names) {
+      const bit = this.#bitOf(name)
+      while (words.length <= bit >> 5) words.push(0)
+      words[bit >> 5]! |= 1 << bit
+    }
+    return this.intern(this.#measure(new Int32Array(words)))
   }
 
   intern(set: SyscallSet): SyscallSet {
