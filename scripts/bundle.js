@@ -64,6 +64,8 @@ function buildBundle(root, entries) {
       replaceIn(/@oclif.core.lib.module-loader\.js$/, 'await import(', 'await importModule('),
       // Sorting the commands would be a run's only reason to load ICU's collator.
       replaceIn(/@oclif.core.lib.config.plugin\.js$/, 'a.id.localeCompare(b.id)', '(a.id < b.id ? -1 : 1)'),
+      // zod would compile each schema a second time, for a method that we do not call.
+      replaceIn(/zod.v4.core.compile\.js$/, '= compileValidator(schema, parser)', '= parser'),
     ],
   })
 }

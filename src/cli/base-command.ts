@@ -1,4 +1,5 @@
 import {Command} from '@oclif/core'
+import {setFlagsFromString} from 'node:v8'
 import {EXIT} from '../errors/errors.js'
 import {didYouMean} from '../errors/suggest.js'
 import {describeAssumptions} from '../render/notes.js'
@@ -31,6 +32,14 @@ function tableOf<Report extends Assuming>(report: Report, {table}: Formats<Repor
 /** The one place that turns reports into output. */
 export abstract class BaseCommand extends Command {
   protected readonly feedback = new Terminal()
+  /** It spends its time in a few loops, or serves for days. */
+  protected readonly runsHot: boolean = false
+
+  /** V8's largest compile jobs take the second core, and mostly end after their code has done its work. */
+  protected override init(): Promise<unknown> {
+    if (!this.runsHot) setFlagsFromString('--max-inlined-bytecode-size-cumulative=150')
+    return super.init()
+  }
 
   protected async print<Report extends Assuming>(
     report: Report,

@@ -20,6 +20,8 @@ export async function main(root: string): Promise<void> {
   guardStdout(abort)
   process.stderr.on('error', () => {})
   process.on('uncaughtException', abort)
+  // All is written by then. Left to itself, Node would take the heap apart first.
+  process.once('beforeExit', () => process.exit())
   try {
     const argv = process.argv.slice(2)
     const config = await loadConfig(root, argv[0])

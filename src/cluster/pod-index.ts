@@ -2,7 +2,7 @@ import type {Pod} from '../kube/pod.js'
 import {remember} from '../kube/remember.js'
 
 /** The keys under which a pod is to be found. They may depend on nothing but the pod. */
-export type KeysOf = (pod: Pod) => Iterable<string>
+export type KeysOf = (pod: Pod) => readonly string[]
 
 const NONE: ReadonlySet<Pod> = new Set()
 const newSet = () => new Set<Pod>()
@@ -22,7 +22,9 @@ export class PodIndex {
   }
 
   add(pod: Pod): void {
-    for (const key of this.keysOf(pod)) remember(this.#byKey, key, newSet).add(pod)
+    const keys = this.keysOf(pod)
+    // Most pods have none, and an iterator for each would be most of the work.
+    if (keys.length > 0) for (const key of keys) remember(this.#byKey, key, newSet).add(pod)
   }
 
   remove(pod: Pod): void {

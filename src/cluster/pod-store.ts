@@ -1,6 +1,8 @@
 import type {Pod} from '../kube/pod.js'
 import {remember} from '../kube/remember.js'
 
+const newList = (): Pod[] => []
+
 /** Pods by namespace and name. A namespace stays a plain list until a name is asked for, which most runs never do. */
 export class PodStore {
   readonly #namespaces = new Map<string, Pod[] | Map<string, Pod>>()
@@ -25,7 +27,7 @@ export class PodStore {
 
   /** No pod of its name may be there. */
   add(pod: Pod): void {
-    const pods = remember(this.#namespaces, pod.namespace, () => [])
+    const pods = remember(this.#namespaces, pod.namespace, newList)
     if (Array.isArray(pods)) pods.push(pod)
     else pods.set(pod.name, pod)
   }

@@ -87,6 +87,7 @@ export default class Apply extends BaseCommand {
     snapshot: Flags.string({...repeatable, hidden: true}),
     demo: Flags.boolean({hidden: true}),
   }
+  protected override readonly runsHot = true
 
   async run(): Promise<void> {
     const parsed = await this.parse(Apply)

@@ -36,6 +36,7 @@ export default class Plan extends BaseCommand {
     top: topFlag,
     ...clusterFlags,
   }
+  protected override readonly runsHot = true
 
   async run(): Promise<void> {
     const parsed = await this.parse(Plan)

@@ -62,6 +62,7 @@ export default class Serve extends BaseCommand {
     }),
     ...clusterFlags,
   }
+  protected override readonly runsHot = true
 
   async run(): Promise<void> {
     const {flags} = await this.parse(Serve)

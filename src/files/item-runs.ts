@@ -27,15 +27,18 @@ export interface ReadRun {
 /** Undefined if it is busy. It resolves to undefined for a run that must be read item by item, and never rejects. */
 export type ReadAhead = (run: Run) => Promise<ReadRun | undefined> | undefined
 
-interface Piece {
-  bytes: Buffer
-  /** Only for a run. */
-  style?: ItemStyle
-  reading?: Promise<ReadRun | undefined>
+/** A class, as V8 may come to make a literal's objects in its old space. Their buffers would then await a full collection. */
+class Piece {
+  constructor(
+    readonly bytes: Buffer,
+    /** Only for a run. */
+    readonly style?: ItemStyle,
+    readonly reading?: Promise<ReadRun | undefined>,
+  ) {}
 }
 
 /** Enough that the other thread is done with a run by the time that this one arrives there. */
-const PIECES_AHEAD = 16
+const PIECES_AHEAD = 12
 
 /** The run in parts that each make a short string, unless one item is longer. */
 export function* partsOf({bytes, style: {opening}}: Run): Generator<Buffer> {
@@ -112,7 +115,7 @@ export class ItemRuns {
     const last = chunk.lastIndexOf(style.opening) + 1
     this.#finishItem(chunk.subarray(0, first))
     const bytes = chunk.subarray(first, last)
-    if (bytes.length > 0) this.#pieces.push({bytes, style, reading: this.readAhead?.({bytes, style})})
+    if (bytes.length > 0) this.#pieces.push(new Piece(bytes, style, this.readAhead?.({bytes, style})))
     this.#unfinished = chunk.subarray(last)
   }
 
@@ -120,6 +123,6 @@ export class ItemRuns {
     const start = this.#unfinished
     this.#unfinished = undefined
     const bytes = start && rest ? Buffer.concat([start, rest]) : (start ?? rest)
-    if (bytes) this.#pieces.push({bytes})
+    if (bytes) this.#pieces.push(new Piece(bytes))
   }
 }

@@ -15,7 +15,8 @@ export function readRun(run: Run, take: (item: Fields) => boolean): {lines: numb
   const takeTyped = (item: Fields) => hasType(item) && take(item)
   let lines = 0
   for (const part of partsOf(run)) {
-    const text = wholeUtf8(part)
+    // Cut off the bytes, the last comma costs no copy of the text.
+    const text = wholeUtf8(format === 'json' ? part.subarray(0, -','.length) : part)
     if (text === undefined) return undefined
     if (!itemsIn(text, format)?.every((item) => isFields(item) && takeTyped(withType(item, itemType)))) return undefined
     if (format === 'yaml') lines += countLines(text)
@@ -28,7 +29,7 @@ function itemsIn(text: string, format: ItemStyle['format']): unknown[] | undefin
   // Only the cursor counts an item's values.
   if (text.length > MAX_DOCUMENT_VALUES) return undefined
   try {
-    return JSON.parse(`[${text.slice(0, -','.length)}]`) as unknown[]
+    return JSON.parse(`[${text}]`) as unknown[]
   } catch {
     return undefined
   }

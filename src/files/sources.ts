@@ -1,4 +1,4 @@
-import {open, realpath} from 'node:fs/promises'
+import {open, realpath, type FileHandle} from 'node:fs/promises'
 import {basename} from 'node:path'
 import {InputError} from '../errors/errors.js'
 import {cannotRead} from './problems.js'
@@ -16,7 +16,9 @@ export const STDIN = '-'
 /** V8 gives each string above 128 KiB pages of its own, which is slower. */
 export const CHUNK_SIZE = 112 * 1024
 /** Each read is a trip to another thread, so a large file is read several chunks at a time. */
-export const LARGE_READ = 4 * CHUNK_SIZE
+export const LARGE_READ = 8 * CHUNK_SIZE
+/** A large buffer often begins 16 bytes into a page, and AMD's Zen 3 copies to there five times as slowly. */
+const PADDING = 64
 
 /** macOS's resource forks and Emacs's locks carry the extension of the file that they stand beside. */
 export const isLitter = (path: string): boolean => /^\.[_#]/.test(basename(path))
@@ -37,10 +39,26 @@ export function fileSource(path: string): Source {
 async function* chunksOf(path: string): AsyncGenerator<Buffer> {
   const file = await open(path)
   try {
-    const highWaterMark = (await file.stat()).size > LARGE_READ ? LARGE_READ : CHUNK_SIZE
-    yield* file.createReadStream({highWaterMark}) as AsyncIterable<Buffer>
+    if ((await file.stat()).size > LARGE_READ) yield* largeChunksOf(file)
+    else yield* file.createReadStream({highWaterMark: CHUNK_SIZE}) as AsyncIterable<Buffer>
   } finally {
     await file.close()
+  }
+}
+
+/** Reads one chunk ahead. */
+async function* largeChunksOf(file: FileHandle): AsyncGenerator<Buffer> {
+  const read = () => {
+    const reading = file.read(Buffer.allocUnsafeSlow(PADDING + LARGE_READ).subarray(PADDING))
+    // A failure counts once its chunk is asked for.
+    reading.catch(() => {})
+    return reading
+  }
+  for (let next = read(); ;) {
+    const {buffer, bytesRead} = await next
+    if (bytesRead === 0) return
+    next = read()
+    yield buffer.subarray(0, bytesRead)
   }
 }
 

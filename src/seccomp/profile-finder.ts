@@ -13,9 +13,17 @@ export type SeccompFiles = ReadonlyMap<string, {json: unknown} | {problem: strin
 
 type ProfileObject = SeccompProfile | KubescapeProfile
 
+interface Found {
+  answer: ResolvedProfile
+  sources: ProfileObject[]
+  /** The lists of profiles among which those were last looked for. */
+  spo: readonly SeccompProfile[]
+  kubescape: readonly KubescapeProfile[]
+}
+
 /** Finds what a `localhostProfile` path stands for. While its sources stay the same, so does the answer's identity. */
 export class ProfileFinder {
-  readonly #answers = new QuickLRU<string, {sources: ProfileObject[]; answer: ResolvedProfile}>({maxSize: 20_000})
+  readonly #answers = new QuickLRU<string, Found>({maxSize: 20_000})
   #indexed?: readonly SeccompProfile[]
   #byPath = new Map<string, SeccompProfile[]>()
   #byFileName = new Map<string, SeccompProfile[]>()
@@ -28,13 +36,13 @@ export class ProfileFinder {
 
   find(givenPath: string): ResolvedProfile {
     const path = posix.normalize(givenPath)
-    const sources = this.objectsBehind(path)
+    const [spo, kubescape] = [this.objects.list('SeccompProfile'), this.objects.list('KubescapeProfile')]
     const known = this.#answers.get(path)
-    if (known?.sources.length === sources.length && known.sources.every((one, index) => one === sources[index])) {
-      return known.answer
-    }
-    const answer = this.#resolve(path)
-    this.#answers.set(path, {sources, answer})
+    if (known?.spo === spo && known.kubescape === kubescape) return known.answer
+    const sources = this.objectsBehind(path)
+    const isSame = known?.sources.length === sources.length && known.sources.every((one, at) => one === sources[at])
+    const answer = isSame ? known.answer : this.#resolve(path)
+    this.#answers.set(path, {answer, sources, spo, kubescape})
     return answer
   }
 

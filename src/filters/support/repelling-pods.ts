@@ -41,7 +41,7 @@ function listKeys(pod: Pod): string[] {
 
 const keysOfTerms = sharedKeys('spec', listKeys)
 
-function byAntiAffinity(pod: Pod): Iterable<string> {
+function byAntiAffinity(pod: Pod): readonly string[] {
   return pod.nodeName === undefined || antiAffinityTerms(pod).length === 0 ? NO_KEYS : keysOfTerms(pod)
 }
 

@@ -21,14 +21,18 @@ interface Part {
 
 /** Notices what was given as part of a cluster, but is another state of it, or a file of manifests. */
 export class DumpParts {
-  readonly #snapshots: Part[] = []
+  /** Most runs read one snapshot and nothing else, and need not look into it. */
+  readonly #snapshots: (() => Part)[] = []
   readonly #files = new Map<string, Part>()
 
   noteSnapshot(file: string, {context, objects, pods}: Pick<Snapshot, 'context' | 'objects' | 'pods'>): void {
-    const nodes = new Set(objects.flatMap((one) => (one.kind === 'Node' ? one.metadata.name : [])))
-    const podNamespaces = new Set<string>()
-    for (const {namespace} of pods) podNamespaces.add(namespace)
-    this.#snapshots.push({file, context, nodes, podNamespaces, owners: new Set()})
+    this.#snapshots.push(() => ({
+      file,
+      context,
+      nodes: new Set(objects.flatMap((one) => (one.kind === 'Node' ? one.metadata.name : []))),
+      podNamespaces: new Set(pods.map(({namespace}) => namespace)),
+      owners: new Set(),
+    }))
   }
 
   noteObject(file: string, raw: Raw, kind: Kind | undefined): void {
@@ -51,7 +55,8 @@ export class DumpParts {
 
   warnings(): Warning[] {
     const files = [...this.#files.values()]
-    const whole = [...this.#snapshots, ...files].filter(({nodes}) => nodes.size > 0)
+    const snapshots = this.#snapshots.length + files.length > 1 ? this.#snapshots.map((partOf) => partOf()) : []
+    const whole = [...snapshots, ...files].filter(({nodes}) => nodes.size > 0)
     const wholeWithPods = whole.filter(({podNamespaces}) => podNamespaces.size > 0)
     const merged = wholeWithPods.filter((part) => wholeWithPods.some((one) => one !== part && areOneCluster(part, one)))
     const manifests = files.filter(({hasManifests, hasStoredObjects}) => hasManifests && !hasStoredObjects)

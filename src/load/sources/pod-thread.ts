@@ -10,7 +10,7 @@ const MIB = 1024 * 1024
 const LEAST_SIZES: Record<ItemStyle['format'], number> = {json: 512 * MIB, yaml: 96 * MIB}
 
 /** It needs the next run at hand when it ends one. All further ones are left to the main thread. */
-const MOST_RUNS = 4
+const MOST_RUNS = 3
 
 interface Started {
   worker: Worker
