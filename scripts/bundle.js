@@ -66,6 +66,8 @@ function buildBundle(root, entries) {
       replaceIn(/@oclif.core.lib.config.plugin\.js$/, 'a.id.localeCompare(b.id)', '(a.id < b.id ? -1 : 1)'),
       // zod would compile each schema a second time, for a method that we do not call.
       replaceIn(/zod.v4.core.compile\.js$/, '= compileValidator(schema, parser)', '= parser'),
+      // Compiling the pattern of all emoji takes longer than drawing a table, and ASCII has none.
+      replaceIn(/string-width.index\.js$/, 'string = string.replace(', 'if (/[^ -~]/.test(string)) $&'),
     ],
   })
 }
