@@ -16,12 +16,12 @@ export function warnAboutCluster(cluster: Cluster, warnings: Warnings): void {
     }
     for (const syscalls of info.uncertainSyscalls())
       podsBySyscalls.set(syscalls, (podsBySyscalls.get(syscalls) ?? 0) + 1)
-    for (const pod of info.pods) {
+    info.pods.forEach((pod) => {
       const {owner, pinned, namespace} = pod
-      if (pinned || owner?.kind !== 'DaemonSet' || cluster.measure.inclusionOf(pod) !== 'agent') continue
+      if (pinned || owner?.kind !== 'DaemonSet' || cluster.measure.inclusionOf(pod) !== 'agent') return
       const name = `${namespace}/${owner.name}`
       unpinnedAgents.set(name, (unpinnedAgents.get(name) ?? 0) + 1)
-    }
+    })
   }
   for (const [path, pods] of unpinnedAgents) {
     const slash = path.indexOf('/')

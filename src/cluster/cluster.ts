@@ -60,10 +60,7 @@ export class Cluster extends ObjectStore {
   /** For pods that all have different names, as a snapshot's do. Into a cluster without pods, none need be looked up. */
   upsertDistinct(pods: readonly Pod[]): void {
     const isFirst = this.#pods.isEmpty && !this.#journal
-    for (const pod of pods) {
-      if (isFirst) this.#addPod(pod)
-      else this.#upsertPod(pod)
-    }
+    pods.forEach((pod) => (isFirst ? this.#addPod(pod) : this.#upsertPod(pod)))
   }
 
   remove(ref: ObjectRef): void {

@@ -90,7 +90,7 @@ export class NodeInfo {
     if (current) return current
     const sets = new NodeSets(this.measure.space)
     this.#unconfined = 0
-    for (const pod of this.pods) if (this.counts(pod)) this.#count(sets, pod)
+    this.pods.forEach((pod) => this.counts(pod) && this.#count(sets, pod))
     this.#generation = this.measure.resolver.generation
     return (this.#sets = sets)
   }
@@ -114,7 +114,7 @@ export class NodeInfo {
     const known = this.#totals?.get(tally)
     if (known !== undefined) return known as T
     const total = tally.start(this.node)
-    for (const pod of this.pods) tally.change(total, pod, 1)
+    this.pods.forEach((pod) => tally.change(total, pod, 1))
     this.#totals ??= new Map()
     this.#totals.set(tally, total)
     return total

@@ -12,9 +12,9 @@ export class PodIndex {
 
   constructor(
     private readonly keysOf: KeysOf,
-    pods: Iterable<Pod>,
+    pods: readonly Pod[],
   ) {
-    for (const pod of pods) this.add(pod)
+    pods.forEach((pod) => this.add(pod))
   }
 
   get(key: string): ReadonlySet<Pod> {

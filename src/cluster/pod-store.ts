@@ -13,7 +13,7 @@ export class PodStore {
 
   all(): Pod[] {
     const all: Pod[] = []
-    for (const pods of this.#namespaces.values()) for (const pod of pods.values()) all.push(pod)
+    for (const pods of this.#namespaces.values()) pods.forEach((pod: Pod) => all.push(pod))
     return all
   }
 

@@ -6,12 +6,12 @@ export function setAsideOn(nodes: readonly NodeInfo[], {measure}: Cluster): SetA
   const newTally = () => ({pods: 0, namespaces: new Set<string>()})
   const tallies = {agent: newTally(), excluded: newTally()}
   for (const node of nodes) {
-    for (const pod of node.pods) {
+    node.pods.forEach((pod) => {
       const inclusion = measure.inclusionOf(pod)
-      if (inclusion === 'counted') continue
+      if (inclusion === 'counted') return
       tallies[inclusion].pods++
       tallies[inclusion].namespaces.add(pod.namespace)
-    }
+    })
   }
   const {agent, excluded} = tallies
   return {

@@ -4,12 +4,12 @@ import * as z from 'zod'
 import {FieldError, under, type FieldPath} from '../errors/field-error.js'
 import {decode, expectUses} from '../kube/decode.js'
 import {labels, type Labels} from '../kube/fields.js'
-import {hashedImage} from '../kube/image.js'
 import {compareText} from '../kube/order.js'
-import {podSpec, type Container, type PodSpec} from '../kube/pod-spec.js'
+import {podSpec, type PodSpec} from '../kube/pod-spec.js'
 import type {Owner, Pod} from '../kube/pod.js'
 import {isMap} from '../kube/raw.js'
 import {remember} from '../kube/remember.js'
+import {imagesOf, restoreImages, withoutImages} from './snapshot-images.js'
 
 /** A pod's flags are a sum of these. Stored files depend on the values. */
 const [TERMINATING, READY, STATIC, PINNED, SCC_DEFAULTED] = [1, 2, 4, 8, 16]
@@ -24,6 +24,8 @@ export const longList = z.custom<unknown[]>().check(({value, issues}) => {
 export const storedPods = z.object({
   specFields: z.object(Object.fromEntries(specFieldSchemas.map(([field]) => [field, longList.optional()]))),
   specs: longList,
+  /** One entry for each spec. Older files have the images among the containers, or none. */
+  images: longList.optional(),
   templates: longList,
   pods: longList,
 })
@@ -46,25 +48,26 @@ interface Template {
 }
 
 /** Gives each distinct value a number. */
-class Table {
-  readonly values: unknown[] = []
+class Table<T = unknown> {
+  readonly values: T[] = []
   readonly #byJson = new Map<string, number>()
 
-  numberOf(value: unknown): number {
+  numberOf(value: T): number {
     return remember(this.#byJson, JSON.stringify(value), () => this.values.push(value) - 1)
   }
 }
 
 export function encodePods(pods: readonly Pod[]): StoredPods {
-  const [fields, specs, templates] = [new Map<string, Table>(), new Table(), new Table()]
+  const [fields, templates] = [new Map<string, Table>(), new Table()]
+  const specs = new Table<{row: unknown; images: unknown}>()
   const specNumbers = new Map<PodSpec, number>()
   const numberSpec = (spec: PodSpec) => {
-    const present = Object.entries(withHashedImages(spec)).filter(([, value]) => value !== undefined)
+    const present = Object.entries(withoutImages(spec)).filter(([, value]) => value !== undefined)
     const numbered = present.map(([field, value]) => [
       field,
       remember(fields, field, () => new Table()).numberOf(value),
     ])
-    return specs.numberOf(Object.fromEntries(numbered))
+    return specs.numberOf({row: Object.fromEntries(numbered), images: imagesOf(spec)})
   }
 
   const groups: Group[] = []
@@ -86,16 +89,12 @@ export function encodePods(pods: readonly Pod[]): StoredPods {
     )
   }
   const specFields = Object.fromEntries([...fields].map(([field, {values}]) => [field, values]))
-  return {specFields, specs: specs.values, templates: templates.values, pods: groups}
-}
-
-function withHashedImages(spec: PodSpec): PodSpec {
-  const hashed = (container: Container) => ({...container, image: container.image && hashedImage(container.image)})
   return {
-    ...spec,
-    containers: spec.containers.map(hashed),
-    initContainers: spec.initContainers?.map(hashed),
-    ephemeralContainers: spec.ephemeralContainers?.map(hashed),
+    specFields,
+    specs: specs.values.map(({row}) => row),
+    images: specs.values.map(({images}) => images),
+    templates: templates.values,
+    pods: groups,
   }
 }
 
@@ -111,7 +110,10 @@ function byPlace(a: Pod, b: Pod): number {
 /** Throws a FieldError. */
 export function decodePods(stored: StoredPods): Pod[] {
   const fields = decodeFields(stored.specFields)
-  const specs = stored.specs.map((row, index) => decodeSpec(row, fields) ?? damaged(['specs', index]))
+  const specs = stored.specs.map((row, index) => {
+    const spec = decodeSpec(row, fields) ?? damaged(['specs', index])
+    return !stored.images || restoreImages(spec, stored.images[index]) ? spec : damaged(['images', index])
+  })
   const templates = stored.templates.map((row, index) => decodeTemplate(row, specs) ?? damaged(['templates', index]))
   const pods: Pod[] = []
   stored.pods.forEach((group, index) => {

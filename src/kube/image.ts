@@ -12,3 +12,17 @@ export function hashedImage(image: string): string {
 export function runsImage({image}: Container, wanted: string): boolean {
   return image?.startsWith(HASHED) ? image === hashedImage(wanted) : image === wanted
 }
+
+const originals = new WeakMap<Container[], Container[]>()
+
+/** A copy of the list, with an image from `nextImage` for each container. */
+export function withImages(containers: Container[], nextImage: () => string | undefined): Container[] {
+  const copy = containers.map((container) => ({image: nextImage(), ...container}))
+  originals.set(copy, containers)
+  return copy
+}
+
+/** A list that differs from this one in its images at most. It is the key to what many lists have in common. */
+export function imagesAside(containers: Container[]): Container[] {
+  return originals.get(containers) ?? containers
+}

@@ -1,6 +1,6 @@
 import QuickLRU from 'quick-lru'
 import type {ObjectLookup} from '../kube/kinds.js'
-import type {Container, PodSpec} from '../kube/pod-spec.js'
+import type {PodSpec} from '../kube/pod-spec.js'
 import {remember} from '../kube/remember.js'
 import type {SyscallSpace} from '../syscalls/space.js'
 import {effectiveSyscalls, type PodSyscalls} from './effective.js'
@@ -8,6 +8,7 @@ import {FilterSets} from './filter-sets.js'
 import type {Platform} from './platform.js'
 import {pluginSyscalls} from './plugin.js'
 import {ProfileFinder, type SeccompFiles} from './profile-finder.js'
+import {shapeKeyOf} from './shape-key.js'
 
 export interface SeccompOptions {
   model: 'effective' | 'plugin'
@@ -30,10 +31,6 @@ interface Resolution {
 
 /** The resolutions of all specs that are alike in what bears on syscalls. */
 type Shape = Map<Platform, Resolution>
-
-function essenceOf(containers: Container[] | undefined): unknown {
-  return containers?.map((one) => [one.name, one.restartPolicy, one.securityContext])
-}
 
 /** Resolves a spec once for each platform, and again only if something that it looked up has changed. */
 export class Resolver {
@@ -72,11 +69,7 @@ export class Resolver {
     return resolution.syscalls
   }
 
-  readonly #shapeOf = (spec: PodSpec): Shape => {
-    const containers = [spec.containers, spec.initContainers, spec.ephemeralContainers].map(essenceOf)
-    const key = JSON.stringify([containers, spec.securityContext, spec.runtimeClassName, spec.seccompAnnotations])
-    return remember(this.#shapes, key, (): Shape => new Map())
-  }
+  readonly #shapeOf = (spec: PodSpec): Shape => remember(this.#shapes, shapeKeyOf(spec), (): Shape => new Map())
 
   #resolveAnew(spec: PodSpec, platform: Platform): Resolution {
     const {objects, space, options} = this

@@ -1,4 +1,5 @@
 import type {ResourceList} from '../../kube/fields.js'
+import {imagesAside} from '../../kube/image.js'
 import type {Container, PodSpec} from '../../kube/pod-spec.js'
 import {divideRoundingUp, toThousandths} from '../../kube/quantity.js'
 import {remember} from '../../kube/remember.js'
@@ -11,7 +12,7 @@ const knownRequests = new WeakMap<PodSpec | Container[], Amounts>()
 /** What a pod takes from its node: millicores of cpu, whole units of all else. */
 export function podRequests(spec: PodSpec): ReadonlyMap<string, bigint> {
   // Far more specs share their containers than share everything.
-  const key = spec.initContainers || spec.resources || spec.overhead ? spec : spec.containers
+  const key = spec.initContainers || spec.resources || spec.overhead ? spec : imagesAside(spec.containers)
   return knownRequests.get(key) ?? remember(knownRequests, key, () => totalRequests(spec))
 }
 
