@@ -1,7 +1,7 @@
 import {Command} from '@oclif/core'
-import {setFlagsFromString} from 'node:v8'
 import {EXIT} from '../errors/errors.js'
 import {didYouMean} from '../errors/suggest.js'
+import {expectShortRun} from '../load/short-run.js'
 import {describeAssumptions} from '../render/notes.js'
 import {blocks, lines, wrap, type View} from '../render/view.js'
 import type {Assumption} from '../reports/common.js'
@@ -35,9 +35,8 @@ export abstract class BaseCommand extends Command {
   /** It spends its time in a few loops, or serves for days. */
   protected readonly runsHot: boolean = false
 
-  /** V8's largest compile jobs take the second core, and mostly end after their code has done its work. */
   protected override init(): Promise<unknown> {
-    if (!this.runsHot) setFlagsFromString('--max-inlined-bytecode-size-cumulative=150')
+    if (!this.runsHot) expectShortRun()
     return super.init()
   }
 

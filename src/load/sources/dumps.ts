@@ -17,6 +17,7 @@ import {knownSizeOf} from '../../files/sources.js'
 import {KINDS, type Kind} from '../../kube/kinds.js'
 import {heldKindOf, Projector} from '../../kube/project.js'
 import type {Raw} from '../../kube/raw.js'
+import {expectLastingObjects} from '../short-run.js'
 import {DumpCoverage} from './dump-coverage.js'
 import {DumpParts} from './dump-parts.js'
 import type {PodRun} from './pod-run.js'
@@ -47,6 +48,7 @@ export async function loadDumps(
   let hasPlainObjects = false
 
   const addSnapshot = (document: Raw, location: Location) => {
+    expectLastingObjects()
     const {objects, pods, ...snapshot} = locating(
       'Snapshot',
       () => ({file: location.file}),
