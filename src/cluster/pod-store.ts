@@ -1,8 +1,6 @@
 import type {Pod} from '../kube/pod.js'
 import {remember} from '../kube/remember.js'
 
-const newList = (): Pod[] => []
-
 /** Pods by namespace and name. A namespace stays a plain list until a name is asked for, which most runs never do. */
 export class PodStore {
   readonly #namespaces = new Map<string, Pod[] | Map<string, Pod>>()
@@ -27,7 +25,7 @@ export class PodStore {
 
   /** No pod of its name may be there. */
   add(pod: Pod): void {
-    const pods = remember(this.#namespaces, pod.namespace, newList)
+    const pods = remember(this.#namespaces, pod.namespace, () => [])
     if (Array.isArray(pods)) pods.push(pod)
     else pods.set(pod.name, pod)
   }

@@ -17,6 +17,8 @@ export interface DumpSink {
   progress?(bytes: number): void
   /** A source that starts with this text is one JSON document, and is parsed without first looking for its end. */
   wholeFrom?: string
+  /** Called ahead of reading such a document. */
+  beforeWhole?(): void
   /** What the items of a list are, if neither they nor the list say. */
   itemType?: ItemType
   /** Offered runs of items ahead of their turn. Those that it reads do not reach `object`. */

@@ -65,6 +65,8 @@ export function withRules(draft: Draft, changed: Iterable<readonly [string, read
 }
 
 export function withRefused(draft: Draft, calls: readonly string[]): Draft {
+  // The same draft keeps what is known of it.
+  if (calls.length === 0) return draft
   return withRules(
     draft,
     calls.map((call) => [call, outright(refusalOf(call, draft), draft.otherwise)]),

@@ -52,6 +52,8 @@ function describeGuess(source: string, {runtime}: Platform): string {
 
 export function possiblePlatforms(cluster: Cluster, pod: Pod, taken: ReadonlySet<NodeInfo> = new Set()): Platform[] {
   const linux = [...linuxNodesByPlatform(cluster).keys()]
+  // With or without a node that suits the pod, that is the answer.
+  if (linux.length === 1 && podOs(pod.spec) === 'linux') return linux
   const isTaken = (platform: Platform) =>
     [...taken].some((node) => node.platform === platform && osOf(node.node) === 'linux')
   let allowed: ReadonlySet<Platform> | undefined

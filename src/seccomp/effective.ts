@@ -7,7 +7,7 @@ import type {FilterSets} from './filter-sets.js'
 import type {KernelFilter} from './kernel-filter.js'
 import {architectureWarnings, RUNTIMES, type Platform} from './platform.js'
 import type {ResolvedProfile} from './profile.js'
-import {dependsOnUnknown, ignoredFields} from './rules.js'
+import {dependsOnUnknown, ignoredFields, type Reader} from './rules.js'
 import {runtimeDefaultWarnings} from './runtime-default.js'
 
 /** `audit` logs and blocks only what it names; `unresolved` counts as unconfined. */
@@ -98,7 +98,13 @@ function filterOf(
   }
   if (!ref && !platform.seccompDefault) return open('no profile is set')
   if (ref?.type === 'Unconfined') return open(`Unconfined, ${setOn}`)
-  if (ref?.type === 'Localhost') return localhostFilter(ref.localhostProfile ?? '', setOn, container, environment)
+  if (ref?.type === 'Localhost') {
+    // An unknown runtime may read the profile in any of the known ways.
+    const readers = platform.runtime
+      ? [{runtime: platform.runtime, platform, capabilities}]
+      : RUNTIMES.map((runtime) => ({runtime, platform, capabilities: boundingSet(container, runtime)}))
+    return localhostFilter(ref.localhostProfile ?? '', setOn, readers, environment)
+  }
   if (ref && ref.type !== 'RuntimeDefault') {
     const message = `The seccomp profile type "${ref.type}" is unknown, so it counts as unconfined.`
     return {
@@ -120,7 +126,7 @@ function filterOf(
   }
 }
 
-function localhostFilter(path: string, setOn: string, container: Container, environment: Environment): Filter {
+function localhostFilter(path: string, setOn: string, readers: Reader[], environment: Environment): Filter {
   const {space, sets, platform, auditProfiles} = environment
   const resolved = environment.findProfile(path)
   const unresolved = (problem: string): Filter => ({
@@ -133,9 +139,6 @@ function localhostFilter(path: string, setOn: string, container: Container, envi
   })
   if ('problem' in resolved) return unresolved(resolved.problem)
   const {candidates, origin, caveat} = resolved
-  // An unknown runtime may read the profile in any of the known ways.
-  const runtimes = platform.runtime ? [platform.runtime] : RUNTIMES
-  const readers = runtimes.map((runtime) => ({runtime, platform, capabilities: boundingSet(container, runtime)}))
   const all = candidates.flatMap((profile) => readers.map((reader) => sets.profile(profile, reader)))
   const permitted = space.unite(all.map(({filter}) => filter.permitted))
   const ignored = new Set(platform.runtime && candidates.flatMap((profile) => ignoredFields(profile, readers[0]!)))

@@ -19,14 +19,14 @@ const BY_CAPABILITIES = {maxSize: 2000}
 
 /** Turns each kind of filter into the set of implemented calls that it lets through, once. */
 export class FilterSets {
-  readonly #implemented = new Map<string, {names: Set<string>; set: SyscallSet}>()
+  readonly #implemented = new Map<string, SyscallSet>()
   readonly #runtimeDefaults = new QuickLRU<string, KernelFilter>(BY_CAPABILITIES)
   readonly #profiles = new WeakMap<Profile, QuickLRU<string, ProfileSets>>()
 
   constructor(private readonly space: SyscallSpace) {}
 
   unconfined({architecture}: Platform): SyscallSet {
-    return this.#on(architecture).set
+    return remember(this.#implemented, architecture, () => this.space.of(implementedOn(architecture)))
   }
 
   runtimeDefault(runtime: Runtime, platform: Platform, capabilities: ReadonlySet<string>): KernelFilter {
@@ -53,15 +53,7 @@ export class FilterSets {
     return new KernelFilter(profile, reader, this.#setOf(permittedNames(profile, reader), reader.platform))
   }
 
-  #setOf(names: string[], {architecture}: Platform): SyscallSet {
-    const implemented = this.#on(architecture).names
-    return this.space.of(names.filter((name) => implemented.has(name)))
-  }
-
-  #on(architecture: string) {
-    return remember(this.#implemented, architecture, () => {
-      const names = new Set(implementedOn(architecture))
-      return {names, set: this.space.of(names)}
-    })
+  #setOf(names: string[], platform: Platform): SyscallSet {
+    return this.space.among(this.unconfined(platform), names)
   }
 }

@@ -23,8 +23,10 @@ export interface Treatment {
   key: string
 }
 
+const plainTreatments: Partial<Record<SeccompAction, Treatment>> = {}
+
 export function plainly(action: SeccompAction): Treatment {
-  return {clauses: [], otherwise: action, bits: 64, key: action}
+  return (plainTreatments[action] ??= {clauses: [], otherwise: action, bits: 64, key: action})
 }
 
 /** A filter as one runtime would build it. */

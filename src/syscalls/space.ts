@@ -38,6 +38,16 @@ export class SyscallSpace {
     return this.intern(this.#measure(new Int32Array(words)))
   }
 
+  /** As `of`, for only those of the names that `set` has. */
+  among({words: present}: SyscallSet, names: readonly string[]): SyscallSet {
+    const words = new Int32Array(present.length)
+    names.forEach((name) => {
+      const bit = this.#bits.get(name)
+      if (bit !== undefined && bit >> 5 < words.length) words[bit >> 5]! |= present[bit >> 5]! & (1 << bit)
+    })
+    return this.intern(this.#measure(words.slice(0, words.findLastIndex(Boolean) + 1)))
+  }
+
   intern(set: SyscallSet): SyscallSet {
     const key = set.words.join()
     const known = this.#interned.get(key)

@@ -48,7 +48,6 @@ export async function loadDumps(
   let hasPlainObjects = false
 
   const addSnapshot = (document: Raw, location: Location) => {
-    expectLastingObjects()
     const {objects, pods, ...snapshot} = locating(
       'Snapshot',
       () => ({file: location.file}),
@@ -99,6 +98,7 @@ export async function loadDumps(
       },
       progress: (bytes) => feedback.progress(`Reading ${path}: ${Math.round(bytes / 1e6)} MB`),
       wholeFrom: SNAPSHOT_START,
+      beforeWhole: expectLastingObjects,
       readAhead: (run) =>
         thread?.read(run)?.then((pods) => pods && {lines: pods.lines, handOver: (location) => addPods(pods, location)}),
       // A snapshot of a bundle lacks what the bundle lacks.
