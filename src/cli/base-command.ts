@@ -1,7 +1,7 @@
 import {Command} from '@oclif/core'
 import {EXIT} from '../errors/errors.js'
 import {didYouMean} from '../errors/suggest.js'
-import {expectShortRun} from '../load/short-run.js'
+import {expectShortRun} from '../load/v8-hints.js'
 import {describeAssumptions} from '../render/notes.js'
 import {blocks, lines, wrap, type View} from '../render/view.js'
 import type {Assumption} from '../reports/common.js'

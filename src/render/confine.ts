@@ -1,4 +1,4 @@
-import {describeWorkload} from '../kube/owners.js'
+import {describeWorkload, type WorkloadRef} from '../kube/owners.js'
 import {remember} from '../kube/remember.js'
 import type {ConfinedContainer, ConfineReport} from '../reports/confine.js'
 import {describeSetAside, describeWeights} from './notes.js'
@@ -7,14 +7,14 @@ import {describeStandings} from './standing.js'
 import {table, type Column} from './table.js'
 import {blocks, lines, wrap, type View} from './view.js'
 
-type Row = ConfinedContainer & {workload: string}
+type Row = ConfinedContainer & {workload: WorkloadRef}
 
 const MOST_CARRIER_LINES = 5
 
 const NOT_ENFORCED = 'These profiles refuse nothing new. Once their log is quiet, run the same command without --audit.'
 
 const COLUMNS: Column<Row>[] = [
-  {header: 'WORKLOAD', cell: ({workload}) => workload},
+  {header: 'WORKLOAD', cell: ({workload}) => describeWorkload(workload)},
   {header: 'CONTAINER', cell: ({name}) => name},
   {header: 'FROM', cell: ({from}) => from, show: 'spare'},
   {header: 'TO', cell: ({to}) => to},
@@ -22,9 +22,7 @@ const COLUMNS: Column<Row>[] = [
 
 export function renderConfine(report: ConfineReport, view: View, isWritten: boolean): string {
   const {workloads, skipped, notes} = report
-  const rows = workloads.flatMap((workload) =>
-    workload.containers.map((one) => ({...one, workload: describeWorkload(workload)})),
-  )
+  const rows = workloads.flatMap((workload) => workload.containers.map((one) => ({workload, ...one})))
   const sentences = (texts: string[]) => lines(...texts.map((text) => wrap(text, view)))
   return blocks(
     sentences([...describeStandings(report.before, report.after), ...describeCarriers(report, view)]),

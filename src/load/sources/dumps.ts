@@ -17,7 +17,7 @@ import {knownSizeOf} from '../../files/sources.js'
 import {KINDS, type Kind} from '../../kube/kinds.js'
 import {heldKindOf, Projector} from '../../kube/project.js'
 import type {Raw} from '../../kube/raw.js'
-import {expectLastingObjects} from '../short-run.js'
+import {expectLastingObjects} from '../v8-hints.js'
 import {DumpCoverage} from './dump-coverage.js'
 import {DumpParts} from './dump-parts.js'
 import type {PodRun} from './pod-run.js'
@@ -98,7 +98,7 @@ export async function loadDumps(
       },
       progress: (bytes) => feedback.progress(`Reading ${path}: ${Math.round(bytes / 1e6)} MB`),
       wholeFrom: SNAPSHOT_START,
-      beforeWhole: expectLastingObjects,
+      beforeWhole: () => expectLastingObjects(true),
       readAhead: (run) =>
         thread?.read(run)?.then((pods) => pods && {lines: pods.lines, handOver: (location) => addPods(pods, location)}),
       // A snapshot of a bundle lacks what the bundle lacks.
@@ -107,6 +107,7 @@ export async function loadDumps(
   for (const path of paths) {
     const thread = threadScript === undefined ? undefined : new PodThread(threadScript, await knownSizeOf(path))
     await read(path, thread).finally(() => thread?.stop())
+    expectLastingObjects(false)
   }
   for (const warning of parts.warnings()) feedback.warnings.add(warning)
   if (cluster.nodes().length + cluster.futureNodes().length === 0) {
