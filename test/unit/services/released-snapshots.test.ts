@@ -1,5 +1,6 @@
 // Each released format has a file here that must never be regenerated, beside the dump that it was made from.
 import assert from 'node:assert/strict'
+import {imagesOf} from '../../../src/cluster/snapshot-images.js'
 import {KINDS} from '../../../src/kube/kinds.js'
 import {openCluster} from '../../../src/load/open-cluster.js'
 import {aFeedback, filesSource} from '../../support/services.js'
@@ -26,5 +27,13 @@ describe('a snapshot of format version 1', () => {
       spo: undefined,
       skipped: [],
     })
+  })
+
+  it('opens whole with its images among its containers', async () => {
+    const [saved, source] = await Promise.all([open('version-1-with-images'), open('version-1-source')])
+    const imagesIn = ({cluster}) => new Map(cluster.pods().map(({name, spec}) => [name, imagesOf(spec)]))
+    assert.deepEqual(contentsOf(saved.cluster), contentsOf(source.cluster))
+    assert.deepEqual(imagesIn(saved), imagesIn(source))
+    assert.match(imagesIn(saved).values().next().value[0], /^#/)
   })
 })

@@ -2,6 +2,8 @@ import assert from 'node:assert/strict'
 import {readFileSync} from 'node:fs'
 import {join} from 'node:path'
 import {gunzipSync} from 'node:zlib'
+import {runsImage} from '../../../src/kube/image.js'
+import {allContainers} from '../../../src/kube/pod-spec.js'
 import {openCluster} from '../../../src/load/open-cluster.js'
 import {aNode, aPod, aProfile, fileOf, localhost} from '../../support/objects.js'
 import {scratchFile, scratchFolder} from '../../support/scratch.js'
@@ -88,6 +90,26 @@ describe('a snapshot', () => {
     assert.doesNotMatch(text, /CANARY/)
   })
 
+  it('stores containers that differ only in their images once, and gives each its own image back', async () => {
+    const podOf = (name) =>
+      aPod(name, {
+        node: 'n',
+        containers: [{name: 'app', image: `${name}-app`}, {name: 'bare'}],
+        initContainers: [{name: 'init', image: `${name}-init`}],
+        ephemeralContainers: [{name: 'debug', image: `${name}-debug`}],
+      })
+    const file = await saved(await saved(fileOf(aNode('n'), podOf('a'), podOf('b'))))
+    assert.equal(readJson(file).specFields.containers.length, 1)
+
+    const {cluster} = await openCluster({source: filesSource(file)}, aFeedback())
+    const all = ['a', 'b'].flatMap((pod) => ['app', 'init', 'debug'].map((name) => `${pod}-${name}`))
+    const imagesOf = ({spec}) => allContainers(spec).map(({container}) => all.find((one) => runsImage(container, one)))
+    assert.deepEqual(cluster.pods().map(imagesOf), [
+      ['a-app', undefined, 'a-init', 'a-debug'],
+      ['b-app', undefined, 'b-init', 'b-debug'],
+    ])
+  })
+
   it('is gzipped when its name ends in .gz, and reads back', async () => {
     const file = await saved(DEMO, 'saved.json.gz')
     assert.deepEqual(gunzipSync(readFileSync(file)), readFileSync(await saved(DEMO)))
@@ -119,6 +141,10 @@ describe('a snapshot', () => {
     'rows that point past a table': {specs: []},
     'specs without their fields': {specFields: {}},
     'more names than pods': {pods: [{names: ['a', 'b'], templates: [0], flags: [0]}]},
+    'a node name that is no text': {pods: [{node: 7, names: [], templates: [], flags: []}]},
+    'pods without flags': {pods: [{names: [], templates: []}]},
+    'no images for a spec': {images: []},
+    'an object that is no map': {objects: [null]},
     'a bad time': {createdAt: 'yesterday'},
     'a nameless node': {objects: [{kind: 'Node', metadata: {}}]},
   }
@@ -126,6 +152,14 @@ describe('a snapshot', () => {
     it(`is refused with ${name}`, async () => {
       const refusal = {exitCode: 2, message: /edited\.json/, remedy: /Take the snapshot again/}
       await assert.rejects(nodesOfFile(await edited(fields)), refusal)
+    })
+  }
+
+  for (const images of [[], ['#a', '#b'], [7], '#a']) {
+    it(`is refused with the images ${JSON.stringify(images)} for one container`, async () => {
+      const snapshot = readJson(await saved(fileOf(aNode('n'), aPod('p', {node: 'n'}))))
+      const file = scratchFile('edited.json', {...snapshot, images: [images]})
+      await assert.rejects(nodesOfFile(file), {code: 'SnapshotDamaged', message: /images\[0\] is damaged/})
     })
   }
 
