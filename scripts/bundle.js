@@ -66,6 +66,8 @@ function buildBundle(root, entries) {
       replaceIn(/@oclif.core.lib.config.plugin\.js$/, 'a.id.localeCompare(b.id)', '(a.id < b.id ? -1 : 1)'),
       // zod would compile each schema a second time, for a method that we do not call.
       replaceIn(/zod.v4.core.compile\.js$/, '= compileValidator(schema, parser)', '= parser'),
+      // cli-table3 would shorten a cell's whole text at each of its lines, for a debug message. Ours have many lines.
+      replaceIn(/cli-table3.src.cell\.js$/, 'utils.truncate(this.content, 10, this.truncate)', "''"),
       // Compiling the pattern of all emoji takes longer than drawing a table, and ASCII has none.
       replaceIn(/string-width.index\.js$/, 'string = string.replace(', 'if (/[^ -~]/.test(string)) $&'),
     ],

@@ -213,7 +213,7 @@ export class Cluster extends ObjectStore {
   #addPod(pod: Pod): void {
     if (pod.finished) return this.#journal ? undefined : this.lastRuns.add(pod)
     this.#pods.add(pod)
-    if (this.#indexes.size > 0) for (const index of this.#indexes.values()) index.add(pod)
+    this.#indexes.forEach((index) => index.add(pod))
     if (pod.nodeName === undefined) {
       if (pod.nominatedNodeName) this.#nominated.add(pod)
       return

@@ -90,7 +90,9 @@ export class NodeInfo {
     if (current) return current
     const sets = new NodeSets(this.measure.space)
     this.#unconfined = 0
-    this.pods.forEach((pod) => this.counts(pod) && this.#count(sets, pod))
+    this.pods.forEach((pod) => {
+      if (this.counts(pod)) this.#count(sets, pod)
+    })
     this.#generation = this.measure.resolver.generation
     return (this.#sets = sets)
   }

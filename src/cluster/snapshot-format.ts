@@ -10,10 +10,13 @@ import {isMap, type Raw} from '../kube/raw.js'
 import type {SpoApi} from '../kube/seccomp-profile.js'
 import type {Cluster} from './cluster.js'
 import type {Gap} from './object-store.js'
-import {decodePods, encodePods, longList, storedPods} from './snapshot-pods.js'
+import {decodeNodes, encodeNodes, storedNodes} from './snapshot-nodes.js'
+import {decodePods, encodePods, storedPods} from './snapshot-pods.js'
+import {longList} from './snapshot-tables.js'
 
 const FORMAT = 'sysched-snapshot'
-const VERSION = 1
+/** Version 1 has its nodes among the objects, and its images among the containers or not at all. */
+const VERSION = 2
 
 /** How a snapshot begins, unless a formatter has been over it. */
 export const SNAPSHOT_START = `{"format":"${FORMAT}"`
@@ -37,6 +40,9 @@ export interface Snapshot extends Provenance {
   gaps: Map<Kind, Gap>
 }
 
+/** Like pods, these have lists of their own. */
+const STORED_APART: readonly Kind[] = ['Node', 'NodePool', 'KubescapeProfile']
+
 const snapshotFile = z.object({
   context: text.optional(),
   createdAt: z.iso.datetime({offset: true}).optional(),
@@ -44,7 +50,6 @@ const snapshotFile = z.object({
   kinds: mapOf(z.enum(['read', 'forbidden', 'absent'])),
   skipped: z.array(z.object({code: text, message: text, key: mapOf(text).optional()})),
   objects: longList,
-  // Apart from the objects, as earlier releases refuse a kind that they do not know there.
   nodePools: longList.optional(),
   kubescapeProfiles: longList.optional(),
   ...storedPods.shape,
@@ -62,10 +67,11 @@ export function* encodeSnapshot(cluster: Cluster, {context, createdAt, spo, skip
   const kubescapeProfiles = cluster.list('KubescapeProfile').map((one) => ({...one, kind: servedAs(one.kind).kind}))
   const lists: Record<string, unknown[]> = {
     objects: KINDS.flatMap((kind): readonly unknown[] =>
-      kind === 'Pod' || kind === 'NodePool' || kind === 'KubescapeProfile' ? [] : cluster.list(kind),
+      kind === 'Pod' || STORED_APART.includes(kind) ? [] : cluster.list(kind),
     ),
     ...(cluster.list('NodePool').length > 0 && {nodePools: [...cluster.list('NodePool')]}),
     ...(kubescapeProfiles.length > 0 && {kubescapeProfiles}),
+    ...encodeNodes(cluster.list('Node')),
     ...tables,
   }
   yield JSON.stringify({format: FORMAT, version: VERSION, context, createdAt, spo, kinds, skipped}).slice(0, -1)
@@ -91,16 +97,18 @@ export function decodeSnapshot(document: Raw): Snapshot {
 
 function decodeContents(document: Raw): Snapshot {
   const file = decode(snapshotFile, document)
+  const isFirstVersion = document.version === 1
+  const nodes = isFirstVersion ? [] : decodeNodes(decode(storedNodes, document))
   const objects = decodeObjects(file.objects.concat(file.nodePools ?? [], file.kubescapeProfiles ?? []))
-  const lastRuns = under(['lastRuns'], () => (file.lastRuns ? decodePods(file.lastRuns) : []))
+  const lastRuns = under(['lastRuns'], () => (file.lastRuns ? decodePods(file.lastRuns, !isFirstVersion) : []))
   const gaps = new Map<Kind, Gap>()
   for (const kind of KINDS) {
     const state = file.kinds[kind] ?? 'absent'
     if (state !== 'read') gaps.set(kind, state)
   }
   return {
-    objects: [...objects, ...lastRuns.map((pod) => ({...pod, finished: true}))],
-    pods: decodePods(file),
+    objects: [...nodes, ...objects, ...lastRuns.map((pod) => ({...pod, finished: true}))],
+    pods: decodePods(file, !isFirstVersion),
     gaps,
     skipped: file.skipped,
     context: file.context,
@@ -122,7 +130,7 @@ function decodeObjects(stored: unknown[]): KubeObject[] {
 }
 
 function checkVersion(version: unknown): void {
-  if (version === VERSION) return
+  if (version === 1 || version === VERSION) return
   if (typeof version !== 'number' || version < VERSION)
     throw new FieldError(['version'], 'is no format version', REMEDY)
   const problem = `is ${version}, a newer format than this sysched reads (up to ${VERSION})`

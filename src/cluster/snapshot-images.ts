@@ -1,5 +1,4 @@
 // A snapshot stores each spec's images apart from its containers, which many specs then have in common.
-// A release that does not look there takes the images as unknown.
 import {hashedImage, withImages} from '../kube/image.js'
 import {allContainers, type PodSpec} from '../kube/pod-spec.js'
 
@@ -7,7 +6,7 @@ import {allContainers, type PodSpec} from '../kube/pod-spec.js'
 const LISTS = ['containers', 'initContainers', 'ephemeralContainers'] as const
 
 export function imagesOf(spec: PodSpec): (string | null)[] {
-  return allContainers(spec).map(({container: {image}}) => (image ? hashedImage(image) : null))
+  return allContainers(spec).map(({container: {image}}) => (image ? hashedImage(image) : (image ?? null)))
 }
 
 export function withoutImages(spec: PodSpec): PodSpec {

@@ -1,7 +1,7 @@
 // How a snapshot stores pods. Each level names what it shares by a number into the table before it:
 // the fields of specs, the specs, the templates (all that replicas have in common), and the pods, node by node.
 import * as z from 'zod'
-import {FieldError, under, type FieldPath} from '../errors/field-error.js'
+import {under} from '../errors/field-error.js'
 import {decode, expectUses} from '../kube/decode.js'
 import {labels, type Labels} from '../kube/fields.js'
 import {compareText} from '../kube/order.js'
@@ -10,22 +10,16 @@ import type {Owner, Pod} from '../kube/pod.js'
 import {isMap} from '../kube/raw.js'
 import {remember} from '../kube/remember.js'
 import {imagesOf, restoreImages, withoutImages} from './snapshot-images.js'
+import {damaged, entryOf, isLabels, longList, Table} from './snapshot-tables.js'
 
 /** A pod's flags are a sum of these. Stored files depend on the values. */
 const [TERMINATING, READY, STATIC, PINNED, SCC_DEFAULTED] = [1, 2, 4, 8, 16]
 
 const specFieldSchemas = Object.entries({...podSpec.shape, seccompAnnotations: labels})
 
-/** The long lists are checked by hand, which is several times as fast. */
-export const longList = z.custom<unknown[]>().check(({value, issues}) => {
-  if (!Array.isArray(value)) issues.push({code: 'invalid_type', expected: 'array', input: value})
-})
-
 export const storedPods = z.object({
   specFields: z.object(Object.fromEntries(specFieldSchemas.map(([field]) => [field, longList.optional()]))),
   specs: longList,
-  /** One entry for each spec. Older files have the images among the containers, or none. */
-  images: longList.optional(),
   templates: longList,
   pods: longList,
 })
@@ -47,19 +41,8 @@ interface Template {
   owner?: Owner
 }
 
-/** Gives each distinct value a number. */
-class Table<T = unknown> {
-  readonly values: T[] = []
-  readonly #byJson = new Map<string, number>()
-
-  numberOf(value: T): number {
-    return remember(this.#byJson, JSON.stringify(value), () => this.values.push(value) - 1)
-  }
-}
-
 export function encodePods(pods: readonly Pod[]): StoredPods {
-  const [fields, templates] = [new Map<string, Table>(), new Table()]
-  const specs = new Table<{row: unknown; images: unknown}>()
+  const [fields, specs, templates] = [new Map<string, Table>(), new Table(), new Table()]
   const specNumbers = new Map<PodSpec, number>()
   const numberSpec = (spec: PodSpec) => {
     const present = Object.entries(withoutImages(spec)).filter(([, value]) => value !== undefined)
@@ -67,7 +50,7 @@ export function encodePods(pods: readonly Pod[]): StoredPods {
       field,
       remember(fields, field, () => new Table()).numberOf(value),
     ])
-    return specs.numberOf({row: Object.fromEntries(numbered), images: imagesOf(spec)})
+    return specs.numberOf({...Object.fromEntries(numbered), images: imagesOf(spec)})
   }
 
   const groups: Group[] = []
@@ -89,13 +72,7 @@ export function encodePods(pods: readonly Pod[]): StoredPods {
     )
   }
   const specFields = Object.fromEntries([...fields].map(([field, {values}]) => [field, values]))
-  return {
-    specFields,
-    specs: specs.values.map(({row}) => row),
-    images: specs.values.map(({images}) => images),
-    templates: templates.values,
-    pods: groups,
-  }
+  return {specFields, specs: specs.values, templates: templates.values, pods: groups}
 }
 
 function byPlace(a: Pod, b: Pod): number {
@@ -108,12 +85,9 @@ function byPlace(a: Pod, b: Pod): number {
 }
 
 /** Throws a FieldError. */
-export function decodePods(stored: StoredPods): Pod[] {
+export function decodePods(stored: StoredPods, hasImagesApart: boolean): Pod[] {
   const fields = decodeFields(stored.specFields)
-  const specs = stored.specs.map((row, index) => {
-    const spec = decodeSpec(row, fields) ?? damaged(['specs', index])
-    return !stored.images || restoreImages(spec, stored.images[index]) ? spec : damaged(['images', index])
-  })
+  const specs = stored.specs.map((row, index) => decodeSpec(row, fields, hasImagesApart) ?? damaged(['specs', index]))
   const templates = stored.templates.map((row, index) => decodeTemplate(row, specs) ?? damaged(['templates', index]))
   const pods: Pod[] = []
   stored.pods.forEach((group, index) => {
@@ -164,14 +138,16 @@ function decodeFields(tables: StoredPods['specFields']): Map<string, unknown[]> 
   return new Map(specFieldSchemas.map(([field, schema]) => [field, decodeTable(field, schema)]))
 }
 
-function decodeSpec(row: unknown, fields: Map<string, unknown[]>): PodSpec | undefined {
+function decodeSpec(row: unknown, fields: Map<string, unknown[]>, hasImagesApart: boolean): PodSpec | undefined {
   if (!isMap(row) || row.containers === undefined) return undefined
   const spec: Record<string, unknown> = {}
   for (const field in row) {
+    if (field === 'images' && hasImagesApart) continue
     spec[field] = entryOf(fields.get(field) ?? [], row[field])
     if (spec[field] === undefined) return undefined
   }
-  return spec as unknown as PodSpec
+  const decoded = spec as unknown as PodSpec
+  return !hasImagesApart || restoreImages(decoded, row.images) ? decoded : undefined
 }
 
 function decodeTemplate(row: unknown, specs: PodSpec[]): Template | undefined {
@@ -179,15 +155,6 @@ function decodeTemplate(row: unknown, specs: PodSpec[]): Template | undefined {
   const [namespace, number, labels, kind, name] = row as unknown[]
   const spec = entryOf(specs, number)
   const owner = typeof kind === 'string' && typeof name === 'string' ? {kind, name} : undefined
-  if (typeof namespace !== 'string' || !spec || !isMap(labels) || row.length !== (owner ? 5 : 3)) return undefined
-  for (const key in labels) if (typeof labels[key] !== 'string') return undefined
-  return {namespace, spec, labels: labels as Labels, owner}
-}
-
-function entryOf<T>(table: T[], number: unknown): T | undefined {
-  return typeof number === 'number' ? table[number] : undefined
-}
-
-function damaged(path: FieldPath): never {
-  throw new FieldError(path, 'is damaged', '')
+  if (typeof namespace !== 'string' || !spec || !isLabels(labels) || row.length !== (owner ? 5 : 3)) return undefined
+  return {namespace, spec, labels, owner}
 }

@@ -17,7 +17,7 @@ export const STDIN = '-'
 export const CHUNK_SIZE = 112 * 1024
 /** Each read is a trip to another thread, so a large file is read several chunks at a time. */
 export const LARGE_READ = 8 * CHUNK_SIZE
-/** A large buffer often begins 16 bytes into a page, and AMD's Zen 3 copies to there five times as slowly. */
+/** A large buffer often begins 16 bytes into a page, and AMD's Zen 3 copies to there five times as slowly as further in. */
 const PADDING = 64
 
 /** macOS's resource forks and Emacs's locks carry the extension of the file that they stand beside. */

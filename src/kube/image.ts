@@ -15,7 +15,7 @@ export function runsImage({image}: Container, wanted: string): boolean {
 
 const originals = new WeakMap<Container[], Container[]>()
 
-/** A copy of the list, with an image from `nextImage` for each container. */
+/** A copy of the list, with an image from `nextImage` for each container. Neither list may be changed afterwards. */
 export function withImages(containers: Container[], nextImage: () => string | undefined): Container[] {
   const copy = containers.map((container) => ({image: nextImage(), ...container}))
   originals.set(copy, containers)

@@ -27,16 +27,17 @@ export interface Rebinding {
 export function rebindingOf(pod: Pod, former: ObjectLookup, present: ObjectLookup): Rebinding | undefined {
   const [before, after] = [allInForce(pod, former), allInForce(pod, present)]
   if (pod.static || isDeepStrictEqual(before, after)) return undefined
-  const written = unbound(pod.spec, before.filter(givesSeccomp))
-  const isUnknown = admittedContainers(written).some(({image}) => image === undefined)
+  const given = before.filter(givesSeccomp)
+  const written = unbound(pod.spec, given)
+  const isUnknown = admittedContainers(pod.spec).some(({image}) => image === undefined)
   const isNew = (binding: Binding | Rival) =>
     !before.some((one) => one.image === binding.image && givesSeccomp(one) === givesSeccomp(binding))
   const newImages = new Set(after.filter(isNew).map(({image}) => image))
   newImages.delete('*')
-  return {
-    spec: bound(written, after),
-    guesses: isUnknown ? [...newImages].map((image) => bound(written, after, image)) : [],
-  }
+  // A container with the profile of a former binding may have it from that binding, or from its own template.
+  const guessesFor = (image: string) =>
+    [written, unbound(pod.spec, given, image)].map((one) => bound(one, after, image))
+  return {spec: bound(written, after), guesses: isUnknown ? [...newImages].flatMap(guessesFor) : []}
 }
 
 /** Those that give a seccomp profile. */
@@ -50,13 +51,13 @@ function allInForce(pod: Pod, objects: ObjectLookup): (Binding | Rival)[] {
 }
 
 /** The spec without the profiles that these bindings may have given it. What the template had in their place is lost. */
-function unbound(admitted: PodSpec, bindings: readonly Binding[]): PodSpec {
+function unbound(admitted: PodSpec, bindings: readonly Binding[], unknownImage?: string): PodSpec {
   const spec = structuredClone(admitted)
   for (const {image, path} of bindings) {
     const hasProfile = (holder: Container | PodSpec) => profileOf(holder)?.localhostProfile === path
     if (image === '*' && hasProfile(spec)) setProfile(spec, undefined)
     for (const container of image === '*' ? [] : admittedContainers(spec).filter(hasProfile)) {
-      container.image ??= image
+      container.image ??= unknownImage ?? image
       if (runsImage(container, image)) setProfile(container, undefined)
     }
   }

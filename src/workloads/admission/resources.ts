@@ -1,6 +1,7 @@
 import type {ResourceList} from '../../kube/fields.js'
 import {isSidecar, type Container, type PodSpec} from '../../kube/pod-spec.js'
 import {toThousandths} from '../../kube/quantity.js'
+import {admittedContainers} from './step.js'
 
 export type Side = 'requests' | 'limits'
 
@@ -25,26 +26,24 @@ export function containerTotals(spec: PodSpec, side: Side): ResourceList {
 
 /** The same, in thousandths. */
 export function containerPeaks(spec: PodSpec, side: Side): Map<string, bigint> {
-  const add = (total: Map<string, bigint>, {resources}: Container) => {
-    const list = resources?.[side]
-    for (const name in list) total.set(name, (total.get(name) ?? 0n) + toThousandths(list[name]!))
-    return total
-  }
-  const peaks = spec.containers.reduce(add, new Map<string, bigint>())
-  if (!spec.initContainers) return peaks
-  spec.initContainers.filter(isSidecar).reduce(add, peaks)
-  // Any other init container runs beside the sidecars that are ahead of it, and nothing else.
-  const sidecars = new Map<string, bigint>()
-  for (const container of spec.initContainers) {
-    if (isSidecar(container)) add(sidecars, container)
-    else {
-      for (const [name, own] of add(new Map(), container)) {
-        const held = own + (sidecars.get(name) ?? 0n)
-        if (held >= (peaks.get(name) ?? 0n)) peaks.set(name, held)
-      }
-    }
+  const peaks = new Map<string, bigint>()
+  for (const {resources} of admittedContainers(spec)) {
+    for (const name in resources?.[side]) if (!peaks.has(name)) peaks.set(name, peak(spec, side, name))
   }
   return peaks
+}
+
+function peak(spec: PodSpec, side: Side, resource: string): bigint {
+  const amount = ({resources}: Container) => toThousandths(amountOf(resources?.[side], resource) ?? '0')
+  let sidecars = 0n
+  let starting = 0n
+  for (const container of spec.initContainers ?? []) {
+    const held = sidecars + amount(container)
+    if (isSidecar(container)) sidecars = held
+    if (held > starting) starting = held
+  }
+  const running = spec.containers.reduce((sum, container) => sum + amount(container), sidecars)
+  return running > starting ? running : starting
 }
 
 export function amountOf(list: ResourceList | undefined, resource: string): string | undefined {

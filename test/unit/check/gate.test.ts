@@ -337,6 +337,16 @@ describe('check: workloads that are not in the input', () => {
       assert.deepEqual([failing(report), codesOf(report).includes('UnknownImage')], [['widened'], true])
     })
 
+    it('does so too for a container that has the profile of another binding, as it may name that itself', async () => {
+      const unknown = webPod({
+        profile: undefined,
+        container: {image: undefined, securityContext: localhost('operator/web.json')},
+      })
+      const further = aBinding('large', 'other:1', {version: 'v1'})
+      const report = await gated([further], [...enabled, binding('web'), unknown])
+      assert.deepEqual([failing(report), codesOf(report).includes('UnknownImage')], [['widened'], true])
+    })
+
     it('counts one that only the base has as deleted', async () => {
       const plain = aWorkload('web', {securityContext: runtimeDefault})
       assert.deepEqual(failing(await gated([plain], enabled, {base: [plain, binding('web')]})), ['widened'])

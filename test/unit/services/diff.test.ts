@@ -121,7 +121,8 @@ describe('diff', () => {
 
   it('sees no change in what a released snapshot never held', async () => {
     const objects = [...webWith(['read'], {architectures: ['SCMP_ARCH_X86_64', 'SCMP_ARCH_X86']}), lastRun]
-    const lacking = (key, value) => (['lastRuns', 'architectures', 'images'].includes(key) ? undefined : value)
+    const lacking = (key, value) =>
+      key === 'images' ? value.map(() => null) : ['lastRuns', 'architectures'].includes(key) ? undefined : value
     const released = await snapshotOf(objects, (saved) => JSON.stringify(saved, lacking))
     const fixtures = ['version-1', 'version-1-source'].map((name) => `${ROOT}test/fixtures/snapshots/${name}.json`)
     for (const pair of [[released, objects], [objects, released], fixtures]) {

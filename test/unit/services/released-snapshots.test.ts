@@ -28,12 +28,16 @@ describe('a snapshot of format version 1', () => {
       skipped: [],
     })
   })
+})
 
-  it('opens whole with its images among its containers', async () => {
-    const [saved, source] = await Promise.all([open('version-1-with-images'), open('version-1-source')])
-    const imagesIn = ({cluster}) => new Map(cluster.pods().map(({name, spec}) => [name, imagesOf(spec)]))
-    assert.deepEqual(contentsOf(saved.cluster), contentsOf(source.cluster))
-    assert.deepEqual(imagesIn(saved), imagesIn(source))
-    assert.match(imagesIn(saved).values().next().value[0], /^#/)
-  })
+describe('a released snapshot with images', () => {
+  for (const name of ['version-1-with-images', 'version-2']) {
+    it(`opens whole as ${name}`, async () => {
+      const [saved, source] = await Promise.all([open(name), open('version-1-source')])
+      const imagesIn = ({cluster}) => new Map(cluster.pods().map(({name, spec}) => [name, imagesOf(spec)]))
+      assert.deepEqual(contentsOf(saved.cluster), contentsOf(source.cluster))
+      assert.deepEqual(imagesIn(saved), imagesIn(source))
+      assert.match(imagesIn(saved).values().next().value[0], /^#/)
+    })
+  }
 })

@@ -110,6 +110,30 @@ describe('a snapshot', () => {
     ])
   })
 
+  it('stores what like nodes have in common once, and gives each its own name and labels back', async () => {
+    const unlabelled = {...aNode('c'), metadata: {name: 'c'}}
+    const source = fileOf(
+      aNode('a'),
+      aNode('b', {labels: {zone: 'one'}}),
+      unlabelled,
+      aNode('d', {allocatable: {cpu: '1'}}),
+    )
+    const file = await saved(source)
+    assert.equal(readJson(file).nodeBodies.length, 2)
+    const nodesIn = async (one) => (await openCluster({source: filesSource(one)}, aFeedback())).cluster.list('Node')
+    assert.deepEqual(await nodesIn(file), await nodesIn(source))
+  })
+
+  it('tells an empty image from an unknown one', async () => {
+    const containers = [{name: 'empty', image: ''}, {name: 'unknown'}]
+    const file = await saved(fileOf(aNode('n'), aPod('p', {node: 'n', containers})))
+    const {cluster} = await openCluster({source: filesSource(file)}, aFeedback())
+    assert.deepEqual(
+      cluster.pods()[0].spec.containers.map(({image}) => image),
+      ['', undefined],
+    )
+  })
+
   it('is gzipped when its name ends in .gz, and reads back', async () => {
     const file = await saved(DEMO, 'saved.json.gz')
     assert.deepEqual(gunzipSync(readFileSync(file)), readFileSync(await saved(DEMO)))
@@ -130,7 +154,7 @@ describe('a snapshot', () => {
   })
 
   it('is refused when its format is newer, whatever else has changed', async () => {
-    const file = scratchFile('new.json', {format: 'sysched-snapshot', version: 2, shards: []})
+    const file = scratchFile('new.json', {format: 'sysched-snapshot', version: 3, shards: []})
     await assert.rejects(nodesOfFile(file), {code: 'SnapshotTooNew', exitCode: 2, remedy: /Upgrade/})
   })
 
@@ -143,7 +167,13 @@ describe('a snapshot', () => {
     'more names than pods': {pods: [{names: ['a', 'b'], templates: [0], flags: [0]}]},
     'a node name that is no text': {pods: [{node: 7, names: [], templates: [], flags: []}]},
     'pods without flags': {pods: [{names: [], templates: []}]},
-    'no images for a spec': {images: []},
+    'no nodes': {nodes: undefined},
+    'a node that is no row': {nodes: [7]},
+    'a node without a name': {nodes: [['', 0, null]]},
+    'a node that points past its table': {nodes: [['a', 99, null]]},
+    'a node label that is no text': {nodes: [['a', 0, {zone: 1}]]},
+    'a node body that is no map': {nodeBodies: [7], nodes: [['a', 0, null]]},
+    'a bad node body': {nodeBodies: [{spec: {taints: 7}}], nodes: [['a', 0, null]]},
     'an object that is no map': {objects: [null]},
     'a bad time': {createdAt: 'yesterday'},
     'a nameless node': {objects: [{kind: 'Node', metadata: {}}]},
@@ -155,11 +185,11 @@ describe('a snapshot', () => {
     })
   }
 
-  for (const images of [[], ['#a', '#b'], [7], '#a']) {
+  for (const images of [undefined, null, [], ['#a', '#b'], [7], '#a']) {
     it(`is refused with the images ${JSON.stringify(images)} for one container`, async () => {
       const snapshot = readJson(await saved(fileOf(aNode('n'), aPod('p', {node: 'n'}))))
-      const file = scratchFile('edited.json', {...snapshot, images: [images]})
-      await assert.rejects(nodesOfFile(file), {code: 'SnapshotDamaged', message: /images\[0\] is damaged/})
+      const file = scratchFile('edited.json', {...snapshot, specs: [{...snapshot.specs[0], images}]})
+      await assert.rejects(nodesOfFile(file), {code: 'SnapshotDamaged', message: /specs\[0\] is damaged/})
     })
   }
 
