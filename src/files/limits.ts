@@ -20,8 +20,11 @@ export const MAX_ALIAS_EXPANSION = 1_000_000
 /** In one YAML document, or one object of a dump. 16 MiB of what kubectl writes has about half as many. */
 export const MAX_DOCUMENT_VALUES = 1_500_000
 
-/** In a snapshot, or in a list that is itself an item of a JSON dump. The snapshot of 150,000 pods has 1,500,000. */
+/** In a snapshot, or in a list that is itself an item of a JSON dump. The snapshot of 150,000 pods has 1,200,000. */
 export const MAX_JSON_VALUES = 10_000_000
+
+/** What a snapshot's nodes share, counted once for each of them. 5,000 nodes come to 2 MiB. */
+export const MAX_NODE_BODIES_SIZE = 32 * MIB
 
 /** For all the manifests of a command, all those of its base, or all its policies. Aliases count as what they add. */
 export const INPUT_LIMITS = {size: 256 * MIB, values: 3_000_000}

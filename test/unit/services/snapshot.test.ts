@@ -193,6 +193,14 @@ describe('a snapshot', () => {
     })
   }
 
+  it('is refused when many nodes share a huge body', async () => {
+    const nodeBodies = [{spec: {taints: [{key: 'k'.repeat(2 ** 20), effect: 'NoSchedule'}]}}]
+    const withNodes = (length) =>
+      edited({nodeBodies, nodes: Array.from({length}, (_, at) => [`n${at}`, 0, null]), pods: []})
+    assert.equal((await nodesOfFile(await withNodes(31))).nodes.length, 31)
+    await assert.rejects(nodesOfFile(await withNodes(32)), {exitCode: 2, message: /limit of 32 MiB/})
+  })
+
   it('is refused with a table that is no list, and says so', async () => {
     const file = await edited({specFields: {containers: 3}})
     await assert.rejects(nodesOfFile(file), {message: /specFields\.containers is 3, not a list/})
