@@ -6,24 +6,25 @@ const GROUP_BY_NODE =
   '[.items[] | select(.kind == "Pod")] | group_by(.spec.nodeName) | map({node: .[0].spec.nodeName, pods: length})'
 
 const TARGETS = [
-  {pods: 30_000, jqTime: 2, jqMemory: 7, snapshotTime: 7},
-  {pods: 150_000, jqTime: 5, jqMemory: 20, snapshotTime: 10, snapshotSize: 300},
+  {pods: 30_000, jqTime: 2, jqMemory: 7, snapshotTime: 7, snapshotRounds: 7},
+  {pods: 150_000, jqTime: 5, jqMemory: 20, snapshotTime: 10, snapshotRounds: 1, snapshotSize: 300},
 ]
 
 const score = (manifest, cluster, ...flags) => sysched('score', manifest, '--snapshot', cluster, ...flags)
 
 export async function dumps({dumpOf, snapshotOf, manifestsOf}, rounds) {
   const manifest = manifestsOf(1)
-  for (const {pods, jqTime, jqMemory, snapshotTime, snapshotSize} of TARGETS) {
+  for (const {pods, jqTime, jqMemory, snapshotTime, snapshotRounds, snapshotSize} of TARGETS) {
     const [dump, snapshot] = [await dumpOf(pods), await snapshotOf(pods)]
-    const [jq, onDump, onSnapshot] = await inTurn(rounds, [
-      ['jq', GROUP_BY_NODE, dump],
+    const [jq, onDump] = await inTurn(rounds, [['jq', GROUP_BY_NODE, dump], score(manifest, dump)])
+    // Runs of under a second differ by a third, so three are too few for a median.
+    const [again, onSnapshot] = await inTurn(snapshotRounds * rounds, [
       score(manifest, dump),
       score(manifest, snapshot),
     ])
     ratio(`${pods} pods: time, jq / score on the dump`, jq.seconds, onDump.seconds, 's', {least: jqTime})
     ratio(`${pods} pods: memory, jq / score on the dump`, jq.megabytes, onDump.megabytes, 'MB', {least: jqMemory})
-    ratio(`${pods} pods: time, score on the dump / on its snapshot`, onDump.seconds, onSnapshot.seconds, 's', {
+    ratio(`${pods} pods: time, score on the dump / on its snapshot`, again.seconds, onSnapshot.seconds, 's', {
       least: snapshotTime,
     })
     ratio(
