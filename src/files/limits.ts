@@ -20,7 +20,7 @@ export const MAX_ALIAS_EXPANSION = 1_000_000
 /** In one YAML document, or one object of a dump. 16 MiB of what kubectl writes has about half as many. */
 export const MAX_DOCUMENT_VALUES = 1_500_000
 
-/** In a snapshot, or in a list that is itself an item of a JSON dump. The snapshot of 150,000 pods has 1,200,000. */
+/** In a snapshot, or in a list that is itself an item of a JSON dump. The snapshot of 150,000 pods has 1,100,000. */
 export const MAX_JSON_VALUES = 10_000_000
 
 /** What a snapshot's nodes share, counted once for each of them. 5,000 nodes come to 2 MiB. */
