@@ -2,7 +2,7 @@
 // and for each node a row of its name, its number in that table, and its labels.
 import * as z from 'zod'
 import {FieldError, under} from '../errors/field-error.js'
-import {inMebibytes, MAX_NODE_BODIES_SIZE} from '../files/limits.js'
+import {inMebibytes, MAX_SHARED_NODE_SIZE} from '../files/limits.js'
 import {expectUses} from '../kube/decode.js'
 import type {ObjectOf} from '../kube/kinds.js'
 import {node} from '../kube/node.js'
@@ -16,9 +16,14 @@ export const storedNodes = z.object({nodeBodies: longList, nodes: longList})
 type StoredNodes = z.infer<typeof storedNodes>
 
 export function encodeNodes(all: readonly Node[]): StoredNodes {
-  const bodies = new Table()
-  const nodes = all.map(({metadata: {name, labels}, ...body}) => [name, bodies.numberOf(body), labels ?? null])
-  return {nodeBodies: bodies.values, nodes}
+  const bodies = all.map(({metadata, ...body}) => body)
+  const rowsOf = (numbers: number[]) =>
+    all.map(({metadata}, at) => [metadata.name, numbers[at], metadata.labels ?? null])
+  const table = new Table()
+  const numbers = bodies.map((body) => table.numberOf(body))
+  return sharesTooMuch(table.values, numbers)
+    ? {nodeBodies: bodies, nodes: rowsOf([...bodies.keys()])}
+    : {nodeBodies: table.values, nodes: rowsOf(numbers)}
 }
 
 /** Throws a FieldError. */
@@ -30,16 +35,16 @@ export function decodeNodes(stored: StoredNodes): Node[] {
       : damaged(['nodeBodies', index]),
   )
   const nodes = stored.nodes.map((row, index) => decodeNode(row, bodies) ?? damaged(['nodes', index]))
-  limitExpansion(stored.nodes as [string, number][], bodies)
-  return nodes
+  const numbers = stored.nodes.map((row) => (row as number[])[1]!)
+  if (!sharesTooMuch(bodies, numbers)) return nodes
+  throw new FieldError(['nodes'], `share more than the limit of ${inMebibytes(MAX_SHARED_NODE_SIZE)}`, '')
 }
 
 /** Each node keeps totals of its own, so a small file of many nodes with one huge body could take any memory. */
-function limitExpansion(rows: [name: string, body: number][], bodies: Node[]): void {
+function sharesTooMuch(bodies: unknown[], numbers: number[]): boolean {
   const sizes = bodies.map((body) => JSON.stringify(body).length)
-  if (rows.reduce((sum, row) => sum + sizes[row[1]]!, 0) <= MAX_NODE_BODIES_SIZE) return
-  const limit = inMebibytes(MAX_NODE_BODIES_SIZE)
-  throw new FieldError(['nodes'], `come to more than the limit of ${limit}, with what they share counted for each`, '')
+  const stored = sizes.reduce((sum, size) => sum + size, 0)
+  return numbers.reduce((sum, number) => sum + sizes[number]!, 0) - stored > MAX_SHARED_NODE_SIZE
 }
 
 function decodeNode(row: unknown, bodies: Node[]): Node | undefined {

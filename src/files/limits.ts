@@ -23,8 +23,8 @@ export const MAX_DOCUMENT_VALUES = 1_500_000
 /** In a snapshot, or in a list that is itself an item of a JSON dump. The snapshot of 150,000 pods has 1,100,000. */
 export const MAX_JSON_VALUES = 10_000_000
 
-/** What a snapshot's nodes share, counted once for each of them. 5,000 nodes come to 2 MiB. */
-export const MAX_NODE_BODIES_SIZE = 32 * MIB
+/** What a snapshot saves by storing its nodes' common parts once. For 5,000 nodes that is under 2 MiB. */
+export const MAX_SHARED_NODE_SIZE = 32 * MIB
 
 /** For all the manifests of a command, all those of its base, or all its policies. Aliases count as what they add. */
 export const INPUT_LIMITS = {size: 256 * MIB, values: 3_000_000}

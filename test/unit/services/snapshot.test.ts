@@ -197,8 +197,14 @@ describe('a snapshot', () => {
     const nodeBodies = [{spec: {taints: [{key: 'k'.repeat(2 ** 20), effect: 'NoSchedule'}]}}]
     const withNodes = (length) =>
       edited({nodeBodies, nodes: Array.from({length}, (_, at) => [`n${at}`, 0, null]), pods: []})
-    assert.equal((await nodesOfFile(await withNodes(31))).nodes.length, 31)
-    await assert.rejects(nodesOfFile(await withNodes(32)), {exitCode: 2, message: /limit of 32 MiB/})
+    assert.equal((await nodesOfFile(await withNodes(32))).nodes.length, 32)
+    await assert.rejects(nodesOfFile(await withNodes(33)), {exitCode: 2, message: /limit of 32 MiB/})
+  })
+
+  it('stores such nodes in full, so that it opens', async () => {
+    const taints = [{key: 'k'.repeat(2 ** 20), effect: 'NoSchedule'}]
+    const file = await saved(fileOf(Array.from({length: 33}, (_, at) => ({...aNode(`n${at}`), spec: {taints}}))))
+    assert.equal((await nodesOfFile(file)).nodes.length, 33)
   })
 
   it('is refused with a table that is no list, and says so', async () => {
